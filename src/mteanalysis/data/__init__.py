@@ -1,0 +1,1 @@
+"""The dataset format, and the tables of known experiments, cores and variants."""

@@ -1,0 +1,230 @@
+"""The claims format: what a source states, and the quantity that tests it. No claim holds code."""
+
+from decimal import Decimal
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+from mteanalysis.data.textfile import read_versioned
+from mteanalysis.errors import MteError
+
+CLAIMS_FORMAT_VERSION = 1
+
+# The chapter that lists a claim; `other` appears in the audit alone.
+TOPICS = (
+    "design", "measuring", "spec", "servers", "access", "tagging", "attribution", "schemes",
+    "beyond", "analogs", "other",
+)  # fmt: skip
+ESTIMATORS = (
+    "geomean", "pairwise-median", "median-ratio", "mean-ratio", "paired-mean",
+    "paired-trimmed-mean",
+)  # fmt: skip
+METHOD_CHECKS = {
+    "independent_processes": "Independent processes",
+    "interleaving": "Variants interleaved",
+    "same_binary": "Same binary in both arms",
+    "mte_proven_on": "MTE proven on",
+    "share_tagged": "Share of memory tagged",
+    "pinned_frequency": "Frequency pinned",
+    "intervals": "Intervals",
+    "raw_data": "Raw data published",
+}
+
+
+def _listed(value: Any) -> Any:
+    return value if isinstance(value, list) else ["" if value is None else value]
+
+
+# One name, or a list of them.
+Names = Annotated[list[str], BeforeValidator(_listed), Field(min_length=1)]
+Text = Annotated[str, Field(min_length=1)]
+Number = Annotated[Decimal, Field(gt=-(10**15), lt=10**15, decimal_places=15)]
+Identifier = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$", max_length=80)]
+
+
+class _Strict(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, str_strip_whitespace=True, allow_inf_nan=False
+    )
+
+
+class Span(_Strict):
+    at_least: float = float("-inf")
+    at_most: float = float("inf")
+
+
+class Cells(_Strict):
+    """Picks cells by their labels. A label that is left out matches any."""
+
+    experiment: Text
+    dataset: Names | None = None
+    device: Names | None = None
+    core: Names | None = None
+    condition: Annotated[list[str] | None, BeforeValidator(_listed)] = None
+    variant: Names | None = None
+    workload: Names | None = None
+    params: dict[str, Span | Names] = Field(default_factory=dict)
+    metric: str | None = None
+    # Divides by this variant instead of the dataset's baseline.
+    against: str | None = None
+    measure: Literal["ratio", "level", "runs", "variation"] = "ratio"
+
+
+class Comparison(_Strict):
+    first: "Quantity"
+    second: "Quantity"
+    by: Literal["ratio", "overhead", "difference"] = "ratio"
+
+
+class Equivalence(_Strict):
+    of: "Quantity"
+    margin: float = Field(gt=0, lt=10)
+
+
+class Quantity(_Strict):
+    cell: Cells | None = None
+    geomean: Cells | None = None
+    median: Cells | None = None
+    worst: Cells | None = None
+    best: Cells | None = None
+    every: Cells | None = None
+    compare: Comparison | None = None
+    equivalence: Equivalence | None = None
+
+    @model_validator(mode="after")
+    def _is_of_one_kind(self) -> Self:
+        if sum(value is not None for _, value in self) != 1:
+            raise ValueError(f"give exactly one of {', '.join(type(self).model_fields)}")
+        parts = [self.compare.first, self.compare.second] if self.compare else []
+        parts += [self.equivalence.of] if self.equivalence else []
+        if any(part.equivalence or (part.every and self.compare) for part in parts):
+            raise ValueError("`equivalence` cannot be nested, and `every` cannot be compared")
+        return self
+
+    @property
+    def kind(self) -> str:
+        return next(name for name, value in self if value is not None)
+
+
+class Claimed(_Strict):
+    """A value as printed, or bounds. Decimals keep the digits that were printed."""
+
+    value: Number | None = None
+    at_least: Number | None = None
+    at_most: Number | None = None
+    tolerance: Annotated[Number, Field(ge=0)] | None = None
+    # The source cuts digits off instead of rounding.
+    truncated: bool = False
+
+    @model_validator(mode="before")
+    @classmethod
+    def _may_be_a_bare_value(cls, given: Any) -> Any:
+        return given if isinstance(given, dict) else {"value": given}
+
+    @model_validator(mode="after")
+    def _is_a_value_or_bounds(self) -> Self:
+        bounded = self.at_least is not None or self.at_most is not None
+        if (self.value is not None) == bounded:
+            raise ValueError("give either `value`, or one or both of `at_least` and `at_most`")
+        if self.at_least is not None and self.at_most is not None and self.at_least > self.at_most:
+            raise ValueError("`at_least` is above `at_most`")
+        return self
+
+    def band(self) -> tuple[float, float]:
+        """The values that would bear the claim out."""
+        if self.value is None:
+            slack = self.tolerance or 0
+            return (
+                float("-inf") if self.at_least is None else float(self.at_least - slack),
+                float("inf") if self.at_most is None else float(self.at_most + slack),
+            )
+        digit = Decimal(1).scaleb(int(self.value.as_tuple().exponent))
+        if self.truncated and self.tolerance is None:
+            low, high = sorted((self.value, self.value + digit.copy_sign(self.value)))
+            return float(low), float(high)
+        half = digit / 2 if self.tolerance is None else self.tolerance
+        return float(self.value - half), float(self.value + half)
+
+    def text(self, suffix: str = "") -> str:
+        if self.value is not None:
+            return f"{'' if self.tolerance is None else 'about '}{self.value:f}{suffix}"
+        if self.at_most is None:
+            return f"at least {self.at_least:f}{suffix}"
+        if self.at_least is None:
+            return f"at most {self.at_most:f}{suffix}"
+        return f"{self.at_least:f} to {self.at_most:f}{suffix}"
+
+
+class Explanation(_Strict):
+    """The cliffs that a source puts down to a mechanism."""
+
+    mechanism: Text
+    device: Names
+    core: Names
+    variant: Names
+    workload: Names
+
+
+class Claim(_Strict):
+    id: Identifier
+    section: Text
+    topic: Literal[TOPICS] = "other"  # type: ignore[valid-type]
+    statement: Text
+    claimed: Claimed | None = None
+    # `overhead` is a ratio as the percentage above 1, `percent` is a fraction of 100.
+    scale: Literal["ratio", "overhead", "percent", "number"] = "ratio"
+    unit: str = ""
+    quantity: Quantity | None = None
+    estimator: Literal[ESTIMATORS] = "geomean"  # type: ignore[valid-type]
+    needs: str = ""
+    note: str = ""
+    explains: Explanation | None = None
+
+    @model_validator(mode="after")
+    def _can_be_decided(self) -> Self:
+        if self.quantity is None:
+            if not self.needs:
+                raise ValueError("give a `quantity`, or say in `needs` what would decide it")
+        elif self.quantity.equivalence is None and self.claimed is None:
+            raise ValueError("a `quantity` needs a `claimed` value or bound")
+        elif self.quantity.equivalence and (self.claimed or self.scale != "ratio"):
+            raise ValueError("an equivalence has a `margin`; leave out `claimed` and `scale`")
+        return self
+
+
+class Source(_Strict):
+    id: Identifier
+    name: Text
+    title: str = ""
+
+
+class MethodCheck(_Strict):
+    value: Literal["yes", "partly", "no", "not stated", "not applicable"]
+    detail: str = ""
+    source: Text
+
+
+class ClaimsFile(_Strict):
+    format: int
+    source: Source
+    claims: list[Claim]
+    method: dict[Literal[tuple(METHOD_CHECKS)], MethodCheck] = Field(  # type: ignore[valid-type]
+        default_factory=dict
+    )
+
+
+def claims_paths(study: Path) -> list[Path]:
+    paths = (study / "data" / "claims").glob("[!.]*")
+    return sorted(path for path in paths if path.suffix.lower() in (".yaml", ".yml"))
+
+
+def read_claims(paths: list[Path]) -> dict[Path, ClaimsFile]:
+    files = {path: read_versioned(path, ClaimsFile, CLAIMS_FORMAT_VERSION) for path in paths}
+    seen: dict[str, Path] = {}
+    for path, file in files.items():
+        for claim in file.claims:
+            if claim.id in seen:
+                raise MteError(f"{path}: claim {claim.id} is also in {seen[claim.id]}; rename one")
+            seen[claim.id] = path
+    return files

@@ -1,0 +1,61 @@
+"""A dataset is a folder with a manifest and one long table."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+import yaml
+
+from mteanalysis.data import spreadsheet
+from mteanalysis.data.manifest import Manifest
+from mteanalysis.data.schema import COLUMNS, FORMAT_VERSION, MANIFEST_FILE, TABLE_FILE
+from mteanalysis.data.table import read_table
+from mteanalysis.data.textfile import read_versioned, write_whole
+from mteanalysis.data.validation import validate_rows
+from mteanalysis.errors import MteError
+
+SHELVES = ("published", "measured")
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    name: str
+    manifest: Manifest
+    rows: pd.DataFrame  # Indexed by row number in the table's file.
+    folder: Path
+
+
+def read_dataset(folder: Path) -> Dataset:
+    """Reads and validates one dataset."""
+    manifest = read_versioned(folder / MANIFEST_FILE, Manifest, FORMAT_VERSION)
+    rows = read_table(folder / TABLE_FILE)
+    validate_rows(rows, folder / TABLE_FILE)
+    return Dataset(folder.name, manifest, rows, folder)
+
+
+def write_dataset(folder: Path, manifest: Manifest, rows: pd.DataFrame) -> None:
+    """Writes a dataset. Columns that `rows` lacks are left empty."""
+    table = rows.reindex(columns=COLUMNS).astype(
+        dict.fromkeys(["invocation", "iteration", "n"], "Int64")
+    )
+    write_whole(folder / TABLE_FILE, spreadsheet.to_csv(table, float_format="%.15g").encode())
+    fields = {"format": FORMAT_VERSION, **manifest.model_dump(exclude_defaults=True)}
+    text = yaml.safe_dump(fields, sort_keys=False, allow_unicode=True, width=96)
+    write_whole(folder / MANIFEST_FILE, text.encode())
+
+
+def dataset_folders(study: Path) -> dict[str, Path]:
+    """The study's datasets by name."""
+    folders: dict[str, Path] = {}
+    for shelf in SHELVES:
+        for folder in sorted((study / "data" / shelf).glob("[!.]*")):
+            if not folder.is_dir() or not any(folder.iterdir()):
+                continue
+            if folder.name in folders:
+                raise MteError(f"{folder}: has the name of {folders[folder.name]}; rename one")
+            folders[folder.name] = folder
+    return dict(sorted(folders.items()))
+
+
+def read_datasets(study: Path) -> list[Dataset]:
+    return [read_dataset(folder) for folder in dataset_folders(study).values()]

@@ -1,0 +1,120 @@
+"""The known experiments. Published data, collectors and chapters all take their names from here."""
+
+from typing import Literal, NamedTuple
+
+SPECINT_2006 = (
+    "400.perlbench", "401.bzip2", "403.gcc", "429.mcf", "445.gobmk", "456.hmmer", "458.sjeng",
+    "462.libquantum", "464.h264ref", "471.omnetpp", "473.astar", "483.xalancbmk",
+)  # fmt: skip
+SPECSPEED_INT_2017 = (
+    "600.perlbench_s", "602.gcc_s", "605.mcf_s", "620.omnetpp_s", "623.xalancbmk_s",
+    "625.x264_s", "631.deepsjeng_s", "641.leela_s", "648.exchange2_s", "657.xz_s",
+)  # fmt: skip
+SPECRATE_INT_2017 = (
+    "500.perlbench_r", "502.gcc_r", "505.mcf_r", "520.omnetpp_r", "523.xalancbmk_r",
+    "525.x264_r", "531.deepsjeng_r", "541.leela_r", "548.exchange2_r", "557.xz_r",
+)  # fmt: skip
+POLYBENCH = (
+    "2mm", "3mm", "adi", "atax", "bicg", "cholesky", "correlation", "covariance", "deriche",
+    "doitgen", "durbin", "fdtd-2d", "floyd-warshall", "gemm", "gemver", "gesummv", "gramschmidt",
+    "heat-3d", "jacobi-1d", "jacobi-2d", "lu", "ludcmp", "mvt", "nussinov", "seidel-2d", "symm",
+    "syr2k", "syrk", "trisolv", "trmm",
+)  # fmt: skip
+INSTRUCTIONS = ("ldr", "str", "ldg", "stg", "st2g", "stzg", "stz2g", "stgp", "dcgva")
+
+
+class Experiment(NamedTuple):
+    title: str
+    # programs: whole programs with a tagged heap. These answer "what does MTE cost?".
+    family: Literal["programs", "micro", "application"]
+    metric: str = "time"
+    params: tuple[str, ...] = ()
+    # Each tuple is one set of workloads; a geomean over part of one names the rest as missing.
+    workloads: tuple[tuple[str, ...], ...] = ()
+    has_geomean: bool = False
+
+
+EXPERIMENTS = {
+    "spec2006": Experiment("SPEC CPU 2006", "programs", "time", (), (SPECINT_2006,), True),
+    "spec2017": Experiment(
+        "SPEC CPU 2017",
+        "programs",
+        "time",
+        ("input",),
+        (SPECSPEED_INT_2017, SPECRATE_INT_2017),
+        True,
+    ),
+    "servers": Experiment(
+        "Servers",
+        "programs",
+        "throughput",
+        ("threads", "clients", "mix", "scale"),
+        (("memcached",), ("redis",), ("nginx",), ("postgresql",), ("rocksdb",), ("mysql",)),
+        True,
+    ),
+    "store_loop": Experiment(
+        "Store loop", "micro", "time", ("dependent_adds", "iterations"), (("store",),)
+    ),
+    "hazard": Experiment(
+        "List and stride",
+        "micro",
+        "time",
+        ("array_bytes", "list_length", "stride_bytes"),
+        (("ordered", "shuffled"),),
+    ),
+    "access_patterns": Experiment(
+        "Access patterns", "micro", "time", ("buffer_bytes",), (("rar", "waw", "raw"),)
+    ),
+    "cache_sweep": Experiment(
+        "Cache sweep", "micro", "time", ("buffer_bytes",), (("random-loads",),)
+    ),
+    "instructions": Experiment(
+        "Instruction throughput", "micro", "throughput", ("page",), (INSTRUCTIONS,)
+    ),
+    "pointer_chase": Experiment(
+        "Pointer chase", "micro", "time_per_op", ("buffer_bytes",), (("chase",),)
+    ),
+    "sequential": Experiment(
+        "Sequential access", "micro", "time_per_op", ("elements",), (("sequential",),)
+    ),
+    "shared_chase": Experiment(
+        "Shared chase", "micro", "time_per_op", ("buffer_bytes", "threads"), (("read", "write"),)
+    ),
+    "cas": Experiment("Compare and swap", "micro", "time_per_op", ("threads",), (("cas",),)),
+    "tag_vs_memcpy": Experiment(
+        "Tagging against memcpy", "micro", "time", ("buffer_bytes", "iterations"), (("buffer",),)
+    ),
+    "tag_region": Experiment(
+        "Tagging a region", "micro", "time_per_granule", ("buffer_bytes",), (("region",),)
+    ),
+    "malloc": Experiment(
+        "malloc and free", "micro", "time_per_op", ("request_bytes",), (("malloc", "free"),)
+    ),
+    "buflock": Experiment("BufLock", "application", "time", (), (("firefox-svg",),)),
+    "tracers": Experiment(
+        "Memory tracers", "application", "user_time", ("rsa_key_bits",), (("sign", "verify"),)
+    ),
+    "colorguard": Experiment("ColorGuard", "application", "time", (), (POLYBENCH,), True),
+}
+
+METRICS = (
+    "time", "user_time", "throughput", "time_per_op", "time_per_granule", "cycles", "instructions",
+    "peak_memory", "clock", "bytes_per_op", "printed_time",
+    *(f"time_per_{each}_{s}" for each in ("op", "granule") for s in ("median", "min", "max")),
+)  # fmt: skip
+
+# Tried in this order for an experiment that is not in the table.
+_USUAL_METRICS = ("time", "throughput", "time_per_op", "user_time")
+
+
+def describe(name: str) -> Experiment:
+    """An experiment that is not in the table is taken for a suite of programs."""
+    return EXPERIMENTS.get(name, Experiment(name, "programs", has_geomean=True))
+
+
+def primary_metric(experiment: str, metrics: list[str]) -> str | None:
+    """Which of the `metrics` that one dataset holds is the experiment's result."""
+    for metric in (describe(experiment).metric, *_USUAL_METRICS):
+        if metric in metrics:
+            return metric
+    return metrics[0] if experiment not in EXPERIMENTS and len(metrics) == 1 else None

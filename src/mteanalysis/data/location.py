@@ -1,0 +1,42 @@
+"""Finds the user's study, and the study that ships with the package."""
+
+import os
+from pathlib import Path
+
+from mteanalysis.errors import MteError
+
+
+def is_study(folder: Path) -> bool:
+    # Any DVC project may have dvc.yaml, params.yaml and data/.
+    return (folder / "dvc.yaml").is_file() and (folder / "book" / "_toc.yml").is_file()
+
+
+def enclosing_study() -> Path | None:
+    """The study that holds the current folder, as a relative path, which keeps messages short."""
+    here = Path.cwd()
+    for folder in (here, *here.parents):
+        if is_study(folder):
+            return Path(os.path.relpath(folder))
+    return None
+
+
+def require_study() -> Path:
+    study = enclosing_study()
+    if study is None:
+        raise MteError("this folder is not in a study; make one with `mte init DIR` and go there")
+    return study
+
+
+def shipped_study() -> Path:
+    """The study inside the wheel or, in an editable install, the checkout."""
+    package = Path(__file__).resolve().parents[1]
+    return package / "shipped" if (package / "shipped").is_dir() else package.parents[1]
+
+
+def choose_study(folder: str | os.PathLike[str] | None) -> Path:
+    """The study to read: the one named, the one around us, or the shipped one."""
+    if folder is None:
+        return enclosing_study() or shipped_study()
+    if not (Path(folder) / "data").is_dir():
+        raise MteError(f"{os.fspath(folder)}: not a study, for it has no data/; see `mte init`")
+    return Path(folder)

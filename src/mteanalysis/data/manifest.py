@@ -1,0 +1,48 @@
+"""A dataset's manifest: where its numbers come from, and how they may be read."""
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from mteanalysis.data.schema import FORMAT_VERSION, Evidence
+
+DEFAULT_BASELINE = "off"
+
+
+class Manifest(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True)
+
+    format: int = FORMAT_VERSION
+    title: str = ""
+    evidence: Evidence
+    source: str = ""
+    command: str = ""
+    credit: str = ""
+    licence: str = ""
+    # The id of the paper whose printed table this is; empty for raw runs and their summaries.
+    printed_in: str = ""
+    # Whether the variants took turns. None when the source does not say.
+    interleaved: bool | None = None
+    devices: dict[str, str] = Field(default_factory=dict)
+    baselines: dict[str, str | None] = Field(default_factory=dict)
+    caveats: list[str] = Field(default_factory=list)
+    files: list[str] = Field(default_factory=list)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _empty_fields_take_defaults(cls, fields: dict[str, object]) -> dict[str, object]:
+        return {name: value for name, value in fields.items() if value is not None}
+
+    @model_validator(mode="after")
+    def _no_variant_is_its_own_baseline(self) -> "Manifest":
+        for variant, baseline in self.baselines.items():
+            if variant == baseline:
+                raise ValueError(f"{variant!r} is its own baseline; write `{variant}: null`")
+        return self
+
+    def baseline_of(self, variant: str) -> str | None:
+        """The variant that this one is divided by, if any."""
+        if variant in self.baselines:
+            baseline = self.baselines[variant]
+            return None if baseline == "none" else baseline
+        if variant == DEFAULT_BASELINE or variant in self.baselines.values():
+            return None
+        return DEFAULT_BASELINE

@@ -1,0 +1,71 @@
+"""The columns, kinds and units of a dataset's table."""
+
+from typing import Literal, NamedTuple
+
+FORMAT_VERSION = 1
+
+MANIFEST_FILE = "dataset.yaml"
+TABLE_FILE = "measurements.csv"
+
+# A cell is what one level is estimated for; its rows are that level's repeats.
+CELL = ["experiment", "device", "core", "condition", "variant", "workload", "params", "metric"]
+LABELS = [*CELL, "unit", "direction", "kind", "of"]
+NUMBERS = ["invocation", "iteration", "value", "n", "sd"]
+COLUMNS = [*CELL, "unit", "direction", "invocation", "iteration", "kind", "value", "n", "sd", "of"]
+
+KINDS = ("sample", "summary", "point", "ratio", "proportion")
+DIRECTIONS = ("lower", "higher")
+COUNTED = ("invocations", "iterations")
+
+Evidence = Literal["published", "measured", "emulated", "modelled"]
+HARDWARE_EVIDENCE = ("published", "measured")
+
+# The workload name of a suite's row.
+GEOMEAN = "geomean"
+# A positive value of this metric marks its cell's runs as thermally throttled.
+THROTTLED = "throttled"
+
+
+class Unit(NamedTuple):
+    base: str
+    scale: float
+
+
+UNITS = {
+    "s": Unit("s", 1.0),
+    "ms": Unit("s", 1e-3),
+    "us": Unit("s", 1e-6),
+    "ns": Unit("s", 1e-9),
+    "ticks": Unit("ticks", 1.0),
+    "cycles": Unit("cycles", 1.0),
+    "count": Unit("count", 1.0),
+    "B": Unit("B", 1.0),
+    "KiB": Unit("B", 2.0**10),
+    "MiB": Unit("B", 2.0**20),
+    "GiB": Unit("B", 2.0**30),
+    "ops/s": Unit("ops/s", 1.0),
+    "ops/cycle": Unit("ops/cycle", 1.0),
+    "B/s": Unit("B/s", 1.0),
+    "MB/s": Unit("B/s", 1e6),
+    "MiB/s": Unit("B/s", 2.0**20),
+    "Hz": Unit("Hz", 1.0),
+    "GHz": Unit("Hz", 1e9),
+    "score": Unit("score", 1.0),
+    "ratio": Unit("ratio", 1.0),
+}
+# Zero is a real result in these units, and they mean the same under emulation.
+COUNTING_UNITS = ("count", "B")
+
+
+def parse_params(text: str) -> dict[str, str]:
+    """`a=1;b=2` as a mapping. Raises ValueError on any other form."""
+    pairs = [part.partition("=") for part in text.split(";") if part.strip()]
+    params = {name.strip(): value.strip() for name, _, value in pairs}
+    if len(params) != len(pairs) or not all(params) or not all(params.values()):
+        raise ValueError(text)
+    return params
+
+
+def format_params(params: dict[str, str]) -> str:
+    """One spelling for one set of parameters, so that their order never splits a cell."""
+    return ";".join(f"{name}={value}" for name, value in sorted(params.items()))

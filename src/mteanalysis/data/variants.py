@@ -1,0 +1,78 @@
+"""The known variants and conditions, and what the book calls them."""
+
+# From the loosest checking to the strictest.
+MODES = ("async", "asymm", "sync")
+ANALOGS = ("hakc", "sfitag", "fence")
+
+VARIANTS = {
+    "off": "off",
+    "control": "control",
+    "async": "ASYNC",
+    "asymm": "ASYMM",
+    "sync": "SYNC",
+    "async_requested": "ASYNC requested",
+    "async+dmb": "ASYNC with barrier",
+    "sync+dmb": "SYNC with barrier",
+    "hakc": "HAKC",
+    "sfitag": "SFITag",
+    "fence": "fence",
+    "tagging": "tag instruction",
+    "memcpy": "memcpy",
+    "ldr": "LDR",
+    "str": "STR",
+    "ldg": "LDG",
+    "stg": "STG",
+    "st2g": "ST2G",
+    "dc_gva": "DC GVA",
+    "scudo": "Scudo’s routine",
+    "glibc": "glibc’s routine",
+    "copy": "copying",
+    "buflock": "BufLock",
+    "mte_signal": "MTE, by signal",
+    "mte_kernel": "MTE, in the kernel",
+    "page": "page protection",
+    "dynamorio": "DynamoRIO",
+    "ral": "return address locking",
+    "stickytags-heap": "StickyTags, heap",
+    "stickytags-stack": "StickyTags, stack",
+    "stickytags-both": "StickyTags, both",
+    "scudo-heap": "Scudo, heap",
+    "tcmalloc-heap": "TCMalloc, heap",
+    "memtagsan-stack": "MemTagSanitizer, stack",
+    "memtagsan+scudo": "MemTagSanitizer and Scudo",
+    "memtagsan+tcmalloc": "MemTagSanitizer and TCMalloc",
+    "temporal": "temporal",
+    "temporal+quarantine": "temporal, quarantine",
+    "tripwires+temporal": "tripwires, temporal",
+    "tripwires+temporal+quarantine": "tripwires, temporal, quarantine",
+}
+
+CONDITIONS = {
+    "": "",
+    "O0": "-O0",
+    "O2": "-O2",
+    "O3": "-O3",
+    "O2-flush": "-O2, cache flushed",
+    "no-forwarding": "forwarding disabled",
+    "speed": "speed",
+    "rate": "rate",
+    "rate-by-input": "rate, by input",
+    "series-5": "5-run series",
+    "series-10": "10-run series",
+    "second-series": "second series",
+    "analog": "analog",
+}
+# Conditions that split another condition's runs, and must not be counted beside it.
+BREAKDOWNS = ("rate-by-input",)
+
+
+def variant_title(variant: str) -> str:
+    return VARIANTS.get(variant, variant)
+
+
+def condition_title(condition: str) -> str:
+    return CONDITIONS.get(condition, condition)
+
+
+def variant_order(variant: str) -> tuple[int, str]:
+    return [*VARIANTS, variant].index(variant), variant

@@ -1,0 +1,32 @@
+"""The errors and warnings that reach a user."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class MteError(Exception):
+    """A mistake in a user's input. The message is one line: the cause, then the fix."""
+
+    exit_status = 2
+
+
+class BuildError(MteError):
+    """A stage of the pipeline failed."""
+
+    exit_status = 1
+
+
+class MteWarning(UserWarning):
+    """Something was left out of a result."""
+
+
+def nearest(name: str, known: Iterable[str]) -> str:
+    """The end of an error message: what the user may have meant by `name`."""
+    names = sorted(set(known))
+    close = difflib.get_close_matches(name.lower(), names, n=3, cutoff=0.6)
+    if close:
+        return "nearest: " + ", ".join(close)
+    if not names:
+        return "there are none"
+    shown = ", ".join(known_name or "''" for known_name in names[:20])
+    return f"choose from: {shown}" + (", ..." if len(names) > 20 else "")
