@@ -1,0 +1,1 @@
+"""From datasets to the tables that commands print and chapters read."""

@@ -1,0 +1,150 @@
+"""Scores software analogs, and their rivals, as predictions of what hardware costs."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from mteanalysis.analysis.programs import SERIES, WORKLOAD, is_cliff, program_ratios
+from mteanalysis.data.schema import GEOMEAN
+from mteanalysis.data.settings import Settings
+from mteanalysis.data.variants import ANALOGS
+from mteanalysis.stats.prediction import left_out_predictions, mean_interval, rank_correlation
+
+# The analogs model ASYNC, so it comes first.
+REFERENCES = ("async", "sync")
+FREE, SUITE_MEAN = "free", "suite mean"
+SAME_AS = "same as "
+
+TARGET = [*SERIES, "reference"]
+_ORIGIN = ["predictor_dataset", "evidence"]
+PAIR_COLUMNS = [*TARGET, "predictor", *WORKLOAD, "predicted", "actual", "cliff", *_ORIGIN]
+SCORE_COLUMNS = [
+    *TARGET, "predictor", "workloads", "mean_error", "worst_error", "worst_workload", "bias",
+    "rank", "rank_low", "rank_high", "cliffs", "caught", "false_alarms", *_ORIGIN,
+]  # fmt: skip
+REGRESSION_COLUMNS = [
+    *TARGET, "model", "workloads", "mean_error", "gain", "gain_low", "gain_high", "outcome",
+    "evidence",
+]  # fmt: skip
+RESCUED, HELPS, NO_GAIN = "rescued", "helps", "no gain"
+
+# A fit needs this many workloads beyond its coefficients.
+_SPARE_WORKLOADS = 4
+
+
+class AnalogAccuracy(NamedTuple):
+    pairs: pd.DataFrame
+    scores: pd.DataFrame
+    regressions: pd.DataFrame
+
+
+def analog_accuracy(ratios: pd.DataFrame, settings: Settings) -> AnalogAccuracy:
+    cells = program_ratios(ratios)
+    cells = cells[(cells["kind"] != "ratio") & (cells["workload"] != GEOMEAN)]
+    parts = list(_pairs(cells, settings))
+    pairs = pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=PAIR_COLUMNS)
+    regressions = [
+        row for _, target in pairs.groupby(TARGET, sort=False) for row in _regress(target, settings)
+    ]
+    return AnalogAccuracy(
+        pairs,
+        pd.DataFrame([_score(part, settings) for part in parts], columns=SCORE_COLUMNS),
+        pd.DataFrame(regressions, columns=REGRESSION_COLUMNS),
+    )
+
+
+def _pairs(cells: pd.DataFrame, settings: Settings) -> Iterator[pd.DataFrame]:
+    """A table of predicted and actual ratios for each core, reference mode and predictor."""
+    for _, series in cells.groupby(SERIES):
+        analogs = series[series["variant"].isin(ANALOGS)]
+        for reference in REFERENCES:
+            actual = series[series["variant"] == reference]
+            actual = actual.merge(analogs[WORKLOAD].drop_duplicates())
+            if actual.empty:
+                continue
+            actual = actual.assign(
+                reference=reference, actual=actual["ratio"], cliff=is_cliff(actual, settings)
+            )
+            predictions = [(name, analogs[analogs["variant"] == name]) for name in ANALOGS]
+            predictions += [(FREE, actual.assign(ratio=1.0))]
+            predictions += _predecessors(cells, actual.iloc[0], settings)
+            for name, prediction in predictions:
+                offered = prediction[WORKLOAD].assign(
+                    predicted=prediction["ratio"], predictor_dataset=prediction["dataset"]
+                )
+                pairs = actual.merge(offered, on=WORKLOAD).assign(predictor=name)
+                if len(pairs):
+                    yield pairs[PAIR_COLUMNS]
+
+
+def _predecessors(
+    cells: pd.DataFrame, target: pd.Series, settings: Settings
+) -> list[tuple[str, pd.DataFrame]]:
+    """The same core, mode and condition on the device that came before."""
+    device = settings.predecessors.get(target["device"])
+    same = ["experiment", "core", "condition", "variant"]
+    earlier = cells[(cells["device"] == device) & (cells[same] == target[same]).all(axis=1)]
+    several = earlier["dataset"].nunique() > 1
+    return [
+        (f"{SAME_AS}{name if several else device}", rows)
+        for name, rows in earlier.groupby("dataset")
+    ]
+
+
+def _score(pairs: pd.DataFrame, settings: Settings) -> dict[str, Any]:
+    predicted, actual = pairs["predicted"].to_numpy(), pairs["actual"].to_numpy()
+    errors = np.log(predicted / actual)
+    rank = rank_correlation(predicted, actual, settings.confidence)
+    alarm = predicted >= settings.cliff
+    return {
+        **pairs.iloc[0],
+        "workloads": len(pairs),
+        "mean_error": np.expm1(np.abs(errors).mean()),
+        "worst_error": np.expm1(np.abs(errors).max()),
+        "worst_workload": pairs["workload"].iloc[np.abs(errors).argmax()],
+        "bias": np.expm1(errors.mean()),
+        "rank": rank.value,
+        "rank_low": rank.low,
+        "rank_high": rank.high,
+        "cliffs": int(pairs["cliff"].sum()),
+        "caught": int((alarm & pairs["cliff"]).sum()),
+        "false_alarms": int((alarm & ~pairs["cliff"]).sum()),
+    }
+
+
+def _regress(target: pd.DataFrame, settings: Settings) -> Iterator[dict[str, Any]]:
+    """Fits log hardware ratio on log analog ratios, and tests it on each workload left out.
+
+    The fit to beat uses no analog: it predicts the mean of the other workloads.
+    """
+    wide = target[target["predictor"].isin(ANALOGS)].pivot(
+        index=[*WORKLOAD, "actual"], columns="predictor", values="predicted"
+    )
+    wide = np.log(wide.dropna())
+    actual = np.log(wide.index.get_level_values("actual").to_numpy())
+    analogs = [name for name in ANALOGS if name in wide]
+    if len(wide) < len(analogs) + 1 + _SPARE_WORKLOADS:
+        return
+
+    def errors(names: list[str]) -> np.ndarray:
+        return np.asarray(np.abs(left_out_predictions(wide[names].to_numpy(), actual) - actual))
+
+    labels = {**target.iloc[0], "workloads": len(wide)}
+    plain = errors([])
+    yield labels | {"model": SUITE_MEAN, "mean_error": np.expm1(plain.mean()), "outcome": ""}
+    models = [[name] for name in analogs] + ([analogs] if len(analogs) > 1 else [])
+    for names in models:
+        fitted = errors(names)
+        gain = mean_interval(plain - fitted, settings.confidence)
+        mean_error = np.expm1(fitted.mean())
+        helped = RESCUED if mean_error <= settings.usable_error else HELPS
+        yield labels | {
+            "model": "+".join(names),
+            "mean_error": mean_error,
+            "gain": gain.value,
+            "gain_low": gain.low,
+            "gain_high": gain.high,
+            "outcome": helped if gain.low > 0 else NO_GAIN,
+        }

@@ -1,0 +1,69 @@
+"""Reduces a dataset's rows to one estimate a cell: the arms that ratios are made from."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from mteanalysis.data.schema import CELL, UNITS
+from mteanalysis.stats.groups import Groups
+from mteanalysis.stats.welch import Floats, LogEstimate, from_summaries
+
+# A trend counts as drift below this p-value. It is strict because every cell is tested.
+_DRIFT_P = 0.001
+
+
+@dataclass(frozen=True)
+class Arms:
+    """`table` has a row a cell; row i's replicates are group i of `replicates`.
+
+    Its columns are the cell's labels, `kind`, `unit`, `direction`; `mean`, `variance` and `df` of
+    the log level in the base unit; `n` replicates; `one_process`; and `drift`, a log change.
+    """
+
+    table: pd.DataFrame
+    replicates: Groups
+
+
+def estimate_of(table: pd.DataFrame) -> LogEstimate:
+    """The estimates held in a table's `mean`, `variance` and `df` columns."""
+    return LogEstimate.of(table["mean"], table["variance"], table["df"])
+
+
+def unit_scales(rows: pd.DataFrame) -> Floats:
+    return np.asarray(rows["unit"].map(lambda unit: UNITS[unit].scale), dtype=float)
+
+
+def summarise(rows: pd.DataFrame) -> Arms:
+    """The invocation is the replicate. A cell with only one falls back on its iterations."""
+    cell = rows.groupby(CELL).ngroup().to_numpy()
+    invocation, iteration = (rows[c].fillna(-1).to_numpy() for c in ("invocation", "iteration"))
+    order = np.lexsort((iteration, invocation, cell))
+    cell, invocation = cell[order], invocation[order]
+    values = (rows["value"].to_numpy() * unit_scales(rows))[order]
+    logs = np.log(np.where(values > 0, values, np.nan))
+
+    opens_cell = np.diff(cell, prepend=-1) != 0
+    opens_invocation = opens_cell | (np.diff(invocation, prepend=-2) != 0)
+    one_invocation = np.bincount(cell, opens_invocation) == 1
+    opens_replicate = opens_invocation | one_invocation[cell]
+    replicate = np.cumsum(opens_replicate) - 1
+    replicates = Groups(
+        np.bincount(replicate, logs) / np.bincount(replicate), cell[opens_replicate]
+    )
+
+    first = rows.iloc[order[opens_cell]].reset_index(drop=True)
+    summary = (first["kind"] == "summary").to_numpy() & (replicates.size == 1)
+    sampled = replicates.estimate()
+    summarised = from_summaries(first["value"], first["sd"], first["n"])
+    change, p = replicates.trend()
+    n = np.where(summary, first["n"], replicates.size).astype(int)
+    table = first[[*CELL, "kind", "unit", "direction"]].assign(
+        mean=sampled.mean,
+        variance=np.where(summary, summarised.variance, sampled.variance),
+        df=np.where(summary, summarised.df, sampled.df),
+        n=n,
+        one_process=np.where(summary, first["of"] == "iterations", one_invocation) & (n > 1),
+        drift=np.where(p < _DRIFT_P, np.abs(change), 0.0),
+    )
+    return Arms(table, replicates)

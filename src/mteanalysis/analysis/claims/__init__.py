@@ -1,0 +1,1 @@
+"""Puts claims to the test: picks their cells, computes their quantities, gives verdicts."""

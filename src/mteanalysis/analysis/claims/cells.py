@@ -1,0 +1,179 @@
+"""Finds the cells that a claim names, each with its value by the source's own estimator."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from mteanalysis.analysis.arms import Arms, summarise, unit_scales
+from mteanalysis.analysis.claims.names import Vocabulary
+from mteanalysis.analysis.ratios import divide, pair_arms
+from mteanalysis.data.claims import Cells, Span
+from mteanalysis.data.dataset import Dataset
+from mteanalysis.data.experiments import primary_metric
+from mteanalysis.data.schema import CELL, HARDWARE_EVIDENCE, parse_params
+from mteanalysis.errors import nearest
+from mteanalysis.stats.estimators import RATIO_ESTIMATORS
+
+# `value` is by the source's estimator; `mean`, `variance` and `df` are by ours, as logs.
+COLUMNS = [
+    "dataset", *CELL, "baseline", "kind", "value", "mean", "variance", "df", "one_process",
+    "printed", "evidence",
+]  # fmt: skip
+
+_MEDIANS = ("pairwise-median", "median-ratio")
+
+
+class NoDataError(Exception):
+    """The study lacks the runs that a claim needs. The message says which."""
+
+
+class CellFinder:
+    def __init__(self, datasets: list[Dataset]) -> None:
+        self.datasets = {
+            each.name: each for each in datasets if each.manifest.evidence in HARDWARE_EVIDENCE
+        }
+        self.vocabulary = Vocabulary(datasets)
+        self._arms: dict[tuple[str, str, str], Arms | None] = {}
+
+    def check_names(self, cells: Cells) -> None:
+        self.vocabulary.check(cells, all(name in self.datasets for name in cells.dataset or []))
+
+    def find(self, cells: Cells, estimator: str) -> pd.DataFrame:
+        """Raises NoDataError unless every name that `cells` lists has a cell."""
+        for name in cells.dataset or []:
+            if name not in self.datasets:
+                hint = nearest(name, self.datasets)
+                hint = f" ({hint})" if hint.startswith("nearest") else ""
+                raise NoDataError(f"the study has no hardware dataset {name}{hint}")
+        parts = [
+            self._in_dataset(self.datasets[name], cells, estimator)
+            for name in cells.dataset or self.datasets
+        ]
+        parts = [part for part in parts if len(part)]
+        if not parts:
+            raise NoDataError(f"no {cells.measure} of {cells.experiment} has these labels")
+        found = pd.concat(parts, ignore_index=True)
+        if cells.dataset is None and not found["printed"].all():
+            found = found[~found["printed"]]  # Runs outrank a table printed from them.
+        for column in ("dataset", "device", "core", "condition", "variant", "workload"):
+            for name in set(getattr(cells, column) or []) - set(found[column]):
+                raise NoDataError(f"no runs of {cells.experiment} for {column} {name}")
+        return found.reset_index(drop=True)
+
+    def _in_dataset(self, dataset: Dataset, cells: Cells, estimator: str) -> pd.DataFrame:
+        metrics = dataset.rows.loc[dataset.rows["experiment"] == cells.experiment, "metric"]
+        metric = cells.metric or primary_metric(cells.experiment, metrics.unique().tolist())
+        arms = self._arms_of(dataset, cells.experiment, metric or "")
+        if arms is None:
+            return pd.DataFrame(columns=COLUMNS)
+        if estimator in _MEDIANS:
+            medians = self._arms_of(dataset, cells.experiment, f"{metric}_median")
+            arms = _with_medians(arms, medians)
+        if cells.measure == "ratio":
+            found = _ratios(dataset, arms, cells, estimator)
+        else:
+            found = _of_arms(arms, cells, estimator)
+        printed = bool(dataset.manifest.printed_in) | (found["kind"] == "ratio")
+        found = found.assign(dataset=dataset.name, printed=printed)
+        found["evidence"] = dataset.manifest.evidence
+        return found[COLUMNS].astype(dict.fromkeys([*CELL, "kind"], "str"))
+
+    def _arms_of(self, dataset: Dataset, experiment: str, metric: str) -> Arms | None:
+        key = (dataset.name, experiment, metric)
+        if key not in self._arms:
+            rows = dataset.rows
+            rows = rows[
+                (rows["experiment"] == experiment)
+                & (rows["metric"] == metric)
+                & (rows["kind"] != "proportion")
+            ]
+            self._arms[key] = summarise(rows) if len(rows) else None
+        return self._arms[key]
+
+
+def _with_medians(arms: Arms, medians: Arms | None) -> Arms:
+    """A summary has no runs to take a median of, but `<metric>_median` may give it."""
+    if medians is None:
+        return arms
+    labels = CELL[:-1]
+    given = arms.table[labels].merge(medians.table[[*labels, "mean"]], how="left")["mean"]
+    logs = arms.replicates.logs.copy()
+    replaced = (given.notna() & (arms.replicates.size == 1)).to_numpy()
+    logs[arms.replicates.start[replaced]] = given[replaced]
+    return replace(arms, replicates=replace(arms.replicates, logs=logs))
+
+
+def _matching(table: pd.DataFrame, cells: Cells) -> pd.Series:
+    keep = pd.Series(True, index=table.index)
+    for column in ("device", "core", "condition", "variant", "workload"):
+        if (names := getattr(cells, column)) is not None:
+            keep &= table[column].isin(names)
+    if cells.params:
+        texts = table["params"].unique()
+        keep &= table["params"].isin([text for text in texts if _has_params(text, cells)])
+    return keep
+
+
+def _has_params(text: str, cells: Cells) -> bool:
+    params = parse_params(text)
+    for name, wanted in cells.params.items():
+        value = params.get(name)
+        if isinstance(wanted, Span):
+            if not wanted.at_least <= pd.to_numeric(value or "", "coerce") <= wanted.at_most:
+                return False
+        elif value not in wanted:
+            return False
+    return True
+
+
+def _ratios(dataset: Dataset, arms: Arms, cells: Cells, estimator: str) -> pd.DataFrame:
+    def baseline_of(variant: str) -> str | None:
+        if cells.against is None:
+            return dataset.manifest.baseline_of(variant)
+        return None if variant == cells.against else cells.against
+
+    pairs = pair_arms(arms, baseline_of)[0]
+    if cells.against:
+        pairs = pairs[pairs["top"] != pairs["bottom"]]  # A printed ratio has its own baseline.
+    pairs = pairs[_matching(pairs, cells)].reset_index(drop=True)
+    found = divide(arms, pairs)
+    values = []
+    for top, bottom in zip(pairs["top"], pairs["bottom"], strict=True):
+        above, below = arms.replicates.values(top), arms.replicates.values(bottom)
+        if top == bottom:
+            values.append(above[0])
+        elif arms.table.at[top, "direction"] == "higher":
+            values.append(RATIO_ESTIMATORS[estimator](below, above))
+        else:
+            values.append(RATIO_ESTIMATORS[estimator](above, below))
+    alone = arms.table["one_process"].to_numpy()
+    return found.assign(value=values, one_process=alone[pairs["top"]] | alone[pairs["bottom"]])
+
+
+def _of_arms(arms: Arms, cells: Cells, estimator: str) -> pd.DataFrame:
+    """A cell's level in its own unit, its number of runs, or its coefficient of variation."""
+    table = arms.table[_matching(arms.table, cells) & (arms.table["kind"] != "ratio")]
+    table = table.dropna(subset="mean").assign(baseline="")
+    samples = [arms.replicates.values(arm) for arm in table.index]
+    if cells.measure == "level":
+        scale = unit_scales(table)
+        level = [RATIO_ESTIMATORS[_unpaired(estimator)](each, np.ones(1)) for each in samples]
+        return table.assign(value=level / scale, mean=table["mean"] - np.log(scale))
+    if cells.measure == "runs":
+        values = table["n"].where(table["kind"] != "point").to_numpy(dtype=float)
+    else:
+        of_summary = np.sqrt(table["variance"] * table["n"])
+        values = np.array(
+            [
+                each.std(ddof=1) / each.mean() if len(each) > 1 else given
+                for each, given in zip(samples, of_summary, strict=True)
+            ]
+        )
+    with np.errstate(divide="ignore"):
+        table = table.assign(value=values, mean=np.log(values), variance=np.nan, df=np.nan)
+    return table.dropna(subset="value")
+
+
+def _unpaired(estimator: str) -> str:
+    return "mean-ratio" if estimator.startswith("paired") else estimator

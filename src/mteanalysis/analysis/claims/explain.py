@@ -1,0 +1,70 @@
+"""Follows one verdict down to its cells, and to the rows of the files behind them."""
+
+from collections import defaultdict
+
+import numpy as np
+import pandas as pd
+
+from mteanalysis.analysis.arms import estimate_of
+from mteanalysis.analysis.claims.audit import Finding
+from mteanalysis.data.dataset import Dataset
+from mteanalysis.data.schema import CELL, TABLE_FILE
+from mteanalysis.data.schema import COLUMNS as ROW_COLUMNS
+
+_CELL_COLUMNS = ["dataset", *CELL, "baseline", "kind", "value", "low", "high"]
+
+
+def account(finding: Finding, datasets: list[Dataset], confidence: float) -> list[tuple[str, str]]:
+    """The verdict and its grounds, as headed lines."""
+    claim, row = finding.claim, defaultdict(lambda: np.nan, finding.row)
+    lines = [
+        ("Claim", f"{claim.id} ({finding.source.name}, section {claim.section})"),
+        ("Statement", claim.statement),
+    ]
+    if row["claimed"]:
+        ends = [("from", row["band_low"]), ("up to", row["band_high"])]
+        band = " ".join(f"{word} {end:.6g}" for word, end in ends if not np.isnan(end))
+        lines.append(("Claimed", f"{row['claimed']} {claim.unit}".strip() + f"; holds {band}"))
+    if claim.quantity and finding.found:
+        count = len(finding.found.cells)
+        how = f"{claim.quantity.kind} over {count} cell{'s' * (count > 1)}, by {claim.estimator}"
+        lines.append(("Found", f"{row['found']:.4g} ({how})"))
+        spread = f"{row['low']:.4g} to {row['high']:.4g} ({confidence:.0%} {row['judged_by']})"
+        point = row["judged_by"] == "point"
+        lines.append(("Interval", "none, so the point is compared" if point else spread))
+    consistency = "; a consistency check against a printed table" if row["basis"] == "table" else ""
+    lines += [("Verdict", row["verdict"] + consistency), ("Needs", row["needs"])]
+    lines.append(("Note", claim.note))
+    for dataset in datasets:
+        if dataset.name in row["datasets"].split(";"):
+            origin = dataset.manifest.source or dataset.manifest.command
+            lines.append(("Dataset", f"{dataset.name} ({dataset.manifest.evidence}) {origin}"))
+    return [(heading, " ".join(text.split())) for heading, text in lines if text]
+
+
+def cells_used(finding: Finding, confidence: float) -> pd.DataFrame:
+    if finding.found is None:
+        return pd.DataFrame(columns=_CELL_COLUMNS)
+    cells = finding.found.cells
+    low, high = estimate_of(cells).interval(confidence)
+    return cells.assign(low=low, high=high)[_CELL_COLUMNS]
+
+
+def rows_used(finding: Finding, datasets: list[Dataset]) -> pd.DataFrame:
+    """The rows of each cell and of its baseline, by file and row number."""
+    used = finding.found.cells if finding.found else pd.DataFrame(columns=["dataset"])
+    parts = []
+    for dataset in datasets:
+        cells = used[used["dataset"] == dataset.name]
+        if cells.empty:
+            continue
+        arms = pd.concat([cells, cells.assign(variant=cells["baseline"])])[CELL]
+        if "median" in finding.claim.estimator:
+            arms = pd.concat([arms, arms.assign(metric=arms["metric"] + "_median")])
+        rows = dataset.rows.reset_index().astype(dict.fromkeys(CELL, "str"))
+        parts.append(rows.merge(arms.drop_duplicates()).assign(file=dataset.folder / TABLE_FILE))
+    columns = ["file", "row", *ROW_COLUMNS]
+    if not parts:
+        return pd.DataFrame(columns=columns)
+    whole = dict.fromkeys(["invocation", "iteration", "n"], "Int64")
+    return pd.concat(parts, ignore_index=True)[columns].astype({"file": "str", **whole})

@@ -1,0 +1,74 @@
+"""The suite's row: the geometric mean of a family's ratios, and what is missing from it."""
+
+import numpy as np
+import pandas as pd
+
+from mteanalysis.analysis.arms import estimate_of
+from mteanalysis.data.experiments import describe
+from mteanalysis.data.schema import GEOMEAN
+from mteanalysis.stats.welch import average
+
+# Within a dataset, the workloads that share these make one geomean and one Holm correction.
+FAMILY = ["experiment", "device", "core", "condition", "metric", "variant"]
+_SERIES = FAMILY[:-1]
+
+# From the kind that says most about its spread to the one that says least.
+_KINDS = ["sample", "summary", "point", "ratio"]
+_MOST_NAMED = 12
+
+
+def workload_names(cells: pd.DataFrame) -> pd.Series:
+    """Each workload with its parameters, as messages and plots name it."""
+    workload, params = cells["workload"].astype("str"), cells["params"].astype("str")
+    return workload.where(params == "", workload + " (" + params + ")")
+
+
+def geomean_rows(cells: pd.DataFrame, arms: pd.DataFrame) -> pd.DataFrame:
+    """A row for each family of several workloads, unless its source prints the geomean itself."""
+    suites = [name for name in cells["experiment"].unique() if describe(name).has_geomean]
+    cells = cells[cells["experiment"].isin(suites)]
+    families = cells.assign(printed=cells["workload"] == GEOMEAN).groupby(FAMILY)["printed"]
+    cells = cells[(families.transform("size") > 1) & ~families.transform("any")]
+    if cells.empty:
+        return cells
+
+    family = cells.groupby(FAMILY).ngroup().to_numpy()
+    estimate = average(estimate_of(cells), family)
+    flags = np.zeros(len(estimate.mean), dtype=int)
+    np.bitwise_or.at(flags, family, cells["flags"].to_numpy())
+    weakest = cells["kind"].astype("str").map(_KINDS.index).groupby(family).max()
+    grouped = cells.groupby(family)
+    rows = grouped[[*FAMILY, "baseline"]].first().join(grouped[["n", "n_baseline"]].min())
+    return rows.assign(
+        workload=GEOMEAN,
+        params="",
+        kind=np.array(_KINDS)[weakest],
+        ratio=np.exp(np.log(cells["ratio"]).groupby(family).mean()),
+        low=np.nan,
+        high=np.nan,
+        mean=estimate.mean,
+        variance=estimate.variance,
+        df=estimate.df,
+        flags=flags,
+        note=_missing_notes(rows, cells, family, arms),
+    )
+
+
+def _missing_notes(
+    families: pd.DataFrame, cells: pd.DataFrame, family: np.ndarray, arms: pd.DataFrame
+) -> list[str]:
+    """Names the workloads that other variants ran, or that the suite has, and a geomean lacks."""
+    arms = arms[arms["workload"] != GEOMEAN].drop_duplicates([*_SERIES, "workload", "params"])
+    run_names, run_rows = workload_names(arms).to_numpy(), arms.groupby(_SERIES).indices
+    names, rows = workload_names(cells).to_numpy(), cells.groupby(family).indices
+    notes = []
+    for number, series in enumerate(families[_SERIES].itertuples(index=False, name=None)):
+        present = set(names[rows[number]])
+        expected = set(run_names[run_rows[series]])
+        for suite in describe(series[0]).workloads:
+            if not present.isdisjoint(suite):
+                expected.update(suite)
+        missing = sorted(expected - present)
+        more = f" and {len(missing) - _MOST_NAMED} more" if len(missing) > _MOST_NAMED else ""
+        notes.append(f"missing {', '.join(missing[:_MOST_NAMED])}{more}" if missing else "")
+    return notes

@@ -1,0 +1,53 @@
+"""Levels: each cell's own value, in its own unit, where a ratio is not the question."""
+
+import numpy as np
+import pandas as pd
+from statsmodels.stats.proportion import proportion_confint
+
+from mteanalysis.analysis.arms import estimate_of, summarise, unit_scales
+from mteanalysis.data.dataset import Dataset
+from mteanalysis.data.schema import CELL, COUNTING_UNITS
+from mteanalysis.data.settings import Settings
+from mteanalysis.data.validation import base_units
+
+COLUMNS = [
+    "dataset", *CELL, "kind", "unit", "direction", "value", "low", "high", "n", "one_process",
+    "evidence",
+]  # fmt: skip
+
+
+def levels(dataset: Dataset, settings: Settings) -> pd.DataFrame:
+    """Geometric means of samples, means of summaries, points, and proportions as fractions."""
+    rows = dataset.rows[dataset.rows["kind"] != "ratio"]
+    if dataset.manifest.evidence == "emulated":
+        rows = rows[base_units(rows).isin(COUNTING_UNITS)]
+    trials = rows["kind"] == "proportion"
+    parts = [
+        find(part, settings.confidence)
+        for find, part in ((_magnitudes, rows[~trials]), (_proportions, rows[trials]))
+        if len(part)
+    ]
+    if not parts:
+        return pd.DataFrame(columns=COLUMNS)
+    table = pd.concat(parts, ignore_index=True)
+    table = table.assign(dataset=dataset.name, evidence=dataset.manifest.evidence)
+    return table[COLUMNS].astype(dict.fromkeys([*CELL, "kind", "unit", "direction"], "str"))
+
+
+def _magnitudes(rows: pd.DataFrame, confidence: float) -> pd.DataFrame:
+    table = summarise(rows).table
+    estimate, scale = estimate_of(table), unit_scales(table)
+    low, high = estimate.interval(confidence)
+    # Counts that include a zero have no geometric mean.
+    in_base_unit = rows["value"] * unit_scales(rows)
+    plain_mean = in_base_unit.groupby([rows[column] for column in CELL]).mean().to_numpy()
+    value = np.where(np.isnan(estimate.mean), plain_mean, estimate.value)
+    return table.assign(value=value / scale, low=low / scale, high=high / scale)
+
+
+def _proportions(rows: pd.DataFrame, confidence: float) -> pd.DataFrame:
+    totals = rows.groupby([*CELL, "kind", "direction"])[["value", "n"]].sum().reset_index()
+    low, high = proportion_confint(totals["value"], totals["n"], 1 - confidence, method="wilson")
+    return totals.assign(
+        value=totals["value"] / totals["n"], low=low, high=high, unit="ratio", one_process=False
+    )

@@ -1,0 +1,122 @@
+"""Answers one question about overheads: picks the rows, and says why when there is no answer."""
+
+import warnings
+from collections.abc import Mapping
+
+import pandas as pd
+
+from mteanalysis.analysis.geomeans import FAMILY, workload_names
+from mteanalysis.analysis.ratios import ESTIMATORS, NO_BASELINE, Ratios, combine, ratios
+from mteanalysis.data.dataset import Dataset
+from mteanalysis.data.experiments import EXPERIMENTS, primary_metric
+from mteanalysis.data.schema import THROTTLED
+from mteanalysis.data.settings import Settings
+from mteanalysis.errors import MteError, MteWarning, nearest
+
+Selection = list[tuple[Dataset, pd.DataFrame]]
+
+_MOST_WARNINGS = 10
+
+
+def select(datasets: list[Dataset], experiment: str, labels: Mapping[str, str | None]) -> Selection:
+    """Each dataset's rows of the experiment that have these labels. None matches any."""
+    selection = [(dataset, dataset.rows) for dataset in datasets]
+    if experiment in EXPERIMENTS and experiment not in _labels(selection, "experiment"):
+        raise MteError(f"no dataset holds {experiment!r}; add one under data/measured/")
+    so_far: list[str] = []
+    for column, label in {"experiment": experiment, **labels}.items():
+        if label is None:
+            continue
+        known = _labels(selection, column)
+        if label not in known:
+            scope = f" for {', '.join(so_far)}" if so_far else ""
+            raise MteError(f"no {column} {label!r}{scope}; {nearest(label, known)}")
+        narrowed = [(dataset, rows[rows[column] == label]) for dataset, rows in selection]
+        selection = [(dataset, rows) for dataset, rows in narrowed if len(rows)]
+        so_far.append(f"{column} {label!r}")
+    return selection
+
+
+def _labels(selection: Selection, column: str) -> set[str]:
+    return {label for _, rows in selection for label in rows[column].unique()}
+
+
+def overhead(
+    datasets: list[Dataset],
+    settings: Settings,
+    experiment: str,
+    labels: Mapping[str, str | None],
+    estimator: str,
+) -> pd.DataFrame:
+    """The ratios of an experiment; `labels` may name a device, core, condition, variant, metric."""
+    if estimator not in ESTIMATORS:
+        raise MteError(f"no estimator {estimator!r}; {nearest(estimator, ESTIMATORS)}")
+    variant, metric = labels.get("variant"), labels.get("metric")
+    select(datasets, experiment, labels)
+    # Baselines and throttling marks must stay, so variant and metric narrow the rows later.
+    selection = select(datasets, experiment, {**labels, "variant": None, "metric": None})
+    selection = _without_emulated(selection)
+
+    parts = []
+    for dataset, rows in selection:
+        chosen = metric or primary_metric(experiment, rows["metric"].unique().tolist())
+        if chosen:
+            wanted = rows[rows["metric"].isin([chosen, THROTTLED])]
+            parts.append(ratios(dataset, settings, wanted, estimator))
+    if not parts:
+        metrics = ", ".join(sorted(_labels(selection, "metric")))
+        raise MteError(f"these rows lack a primary metric; name one with --metric: {metrics}")
+
+    found = combine(parts)
+    if variant is not None:
+        found = Ratios(*(t[t["variant"] == variant] for t in (found.table, found.left_out)))
+    _report_left_out(found)
+    if found.table.empty:
+        subject = f"variant {variant!r}" if variant else f"this selection of {experiment!r}"
+        raise MteError(
+            f"{subject} has no ratio: it holds only baselines, proportions or zeros; "
+            "ask for a variant that is measured against a baseline"
+        )
+    return found.table.reset_index(drop=True)
+
+
+def _without_emulated(selection: Selection) -> Selection:
+    emulated = [d.name for d, _ in selection if d.manifest.evidence == "emulated"]
+    message = f"no ratio from {', '.join(emulated)}: an emulated time is not what MTE costs"
+    if len(emulated) == len(selection):
+        raise MteError(f"{message}; measure on hardware")
+    if emulated:
+        warnings.warn(message, MteWarning, stacklevel=2)
+    return [(dataset, rows) for dataset, rows in selection if dataset.name not in emulated]
+
+
+def _report_left_out(found: Ratios) -> None:
+    """A variant with no baseline at all is an error; a gap in a suite is a warning."""
+    left_out, family = found.left_out, ["dataset", *FAMILY]
+    if left_out.empty:
+        return
+    answered = pd.MultiIndex.from_frame(left_out[family]).isin(
+        pd.MultiIndex.from_frame(found.table[family])
+    )
+    orphans = left_out[~answered & (left_out["reason"] == NO_BASELINE)]
+    if len(orphans):
+        cell = orphans.iloc[0]
+        raise MteError(
+            f"{describe_cells(orphans.head(1))[0]} has no baseline {cell['baseline']!r}; add those "
+            f"runs, or name another under `baselines` in the dataset's manifest"
+        )
+    shown = left_out.head(_MOST_WARNINGS)
+    for name, reason in zip(describe_cells(shown), shown["reason"], strict=True):
+        warnings.warn(f"no ratio for {name}: {reason}", MteWarning, stacklevel=2)
+    if len(left_out) > len(shown):
+        more = len(left_out) - len(shown)
+        warnings.warn(f"no ratio for {more} more cells", MteWarning, stacklevel=2)
+
+
+def describe_cells(cells: pd.DataFrame) -> list[str]:
+    return [
+        f"dataset {cell.dataset}, device {cell.device}, core {cell.core}, "
+        + (f"condition {cell.condition}, " if cell.condition else "")
+        + f"variant {cell.variant}, workload {name}"
+        for cell, name in zip(cells.itertuples(), workload_names(cells), strict=True)
+    ]

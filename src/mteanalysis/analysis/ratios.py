@@ -1,0 +1,169 @@
+"""Slowdowns: each variant over the baseline of its own dataset, core and condition."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from mteanalysis.analysis.arms import Arms, estimate_of, summarise
+from mteanalysis.analysis.geomeans import FAMILY, geomean_rows
+from mteanalysis.analysis.verdicts import cell_warnings, judge, spell_warnings
+from mteanalysis.data.dataset import Dataset
+from mteanalysis.data.experiments import primary_metric
+from mteanalysis.data.schema import CELL, GEOMEAN, THROTTLED
+from mteanalysis.data.settings import Settings
+from mteanalysis.stats.pairwise import pairwise_ratios
+from mteanalysis.stats.welch import contrast
+
+ESTIMATORS = ("geomean", "pairwise-median")
+
+COLUMNS = [
+    "dataset", "experiment", "device", "core", "condition", "variant", "baseline", "workload",
+    "params", "metric", "kind", "ratio", "low", "high", "interval", "n", "n_baseline", "p",
+    "verdict", "evidence", "warnings",
+]  # fmt: skip
+# The default estimator's log ratio, whichever estimator gave `ratio`.
+ESTIMATE_COLUMNS = ["mean", "variance", "df"]
+LEFT_OUT_COLUMNS = ["dataset", *CELL, "baseline", "reason"]
+
+NO_BASELINE = "no baseline"
+NOT_POSITIVE = "a value of zero"
+
+
+@dataclass(frozen=True)
+class Ratios:
+    table: pd.DataFrame
+    # Cells that should have a ratio and cannot, with the `reason`.
+    left_out: pd.DataFrame
+
+
+def ratios(
+    dataset: Dataset,
+    settings: Settings,
+    rows: pd.DataFrame | None = None,
+    estimator: str = "geomean",
+) -> Ratios:
+    """The ratios among `rows`, which must hold whole families; all of the dataset by default."""
+    rows = dataset.rows if rows is None else rows
+    rows = rows[rows["kind"] != "proportion"]
+    throttled = rows[(rows["metric"] == THROTTLED) & (rows["value"] > 0)]
+    rows = rows[rows["metric"] != THROTTLED]
+    if dataset.manifest.evidence == "emulated" or rows.empty:
+        return no_ratios()
+
+    arms = summarise(rows)
+    pairs, left_out = pair_arms(arms, dataset.manifest.baseline_of)
+    left_out = left_out.assign(dataset=dataset.name)[LEFT_OUT_COLUMNS]
+    if pairs.empty:
+        return Ratios(no_ratios().table, left_out)
+
+    cells = divide(arms, pairs, estimator)
+    cells["flags"] = cell_warnings(arms, pairs, throttled, dataset.manifest, settings)
+    cells["note"] = ""
+    table = pd.concat([cells, geomean_rows(cells, arms.table)], ignore_index=True)
+    table = judge(table, settings)
+    if estimator == "geomean":
+        table["low"], table["high"] = estimate_of(table).interval(settings.confidence)
+    spread = "confidence" if estimator == "geomean" else "range"
+    table["interval"] = np.where(table["low"].notna(), spread, "")
+    table["warnings"] = spell_warnings(table["flags"], table["note"])
+
+    table["last"] = table["workload"] == GEOMEAN
+    table = table.sort_values([*FAMILY, "last"], kind="stable", ignore_index=True)
+    table = table.assign(dataset=dataset.name, evidence=dataset.manifest.evidence)
+    table = table[COLUMNS + ESTIMATE_COLUMNS].astype(dict.fromkeys([*CELL, "kind"], "str"))
+    return Ratios(table, left_out)
+
+
+def all_ratios(datasets: list[Dataset], settings: Settings) -> Ratios:
+    """Every metric of every dataset, with `primary` marking each experiment's result."""
+    parts = []
+    for dataset in datasets:
+        found = ratios(dataset, settings)
+        metrics = dataset.rows.groupby("experiment")["metric"].unique()
+        primary = {name: primary_metric(name, list(held)) for name, held in metrics.items()}
+        marks = found.table["metric"] == found.table["experiment"].map(primary).astype("str")
+        parts.append(Ratios(found.table.assign(primary=marks), found.left_out))
+    found = combine(parts)
+    table = found.table if len(found.table) else found.table.assign(primary=False)
+    return Ratios(table, found.left_out)
+
+
+def no_ratios() -> Ratios:
+    numbers = ["ratio", "low", "high", "n", "n_baseline", "p", *ESTIMATE_COLUMNS]
+    table = pd.DataFrame(columns=COLUMNS + ESTIMATE_COLUMNS, dtype="str")
+    return Ratios(
+        table.astype(dict.fromkeys(numbers, float)),
+        pd.DataFrame(columns=LEFT_OUT_COLUMNS, dtype="str"),
+    )
+
+
+def combine(parts: list[Ratios]) -> Ratios:
+    nothing = no_ratios()
+    tables = [part.table for part in parts if len(part.table)] or [nothing.table]
+    left_out = [part.left_out for part in parts if len(part.left_out)] or [nothing.left_out]
+    return Ratios(pd.concat(tables, ignore_index=True), pd.concat(left_out, ignore_index=True))
+
+
+def pair_arms(
+    arms: Arms, baseline_of: Callable[[str], str | None]
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The cells with a ratio, as arm numbers `top` and `bottom`; and those left out.
+
+    A printed ratio needs no baseline, and is paired with itself.
+    """
+    table = arms.table
+    variants = table["variant"].cat.categories
+    baselines = pd.Index([baseline_of(variant) or "" for variant in variants], dtype="str")
+    codes = table["variant"].cat.codes.to_numpy()
+    cells = table[CELL].assign(
+        baseline=baselines[codes],
+        top=np.arange(len(table)),
+        wanted=variants.get_indexer(baselines)[codes],
+    )
+    printed = (table["kind"] == "ratio").to_numpy()
+    shared = [column for column in CELL if column != "variant"]
+    offered = table[shared].assign(wanted=codes, bottom=np.arange(len(table)))[~printed]
+    cells = cells.merge(offered, how="left", on=[*shared, "wanted"])
+    cells["bottom"] = cells["bottom"].mask(printed, cells["top"]).fillna(-1).astype(int)
+    cells = cells[printed | (cells["baseline"] != "")]
+
+    positive = table["mean"].notna().to_numpy()
+    unpaired = cells["bottom"] < 0
+    unusable = unpaired | ~positive[cells["top"]] | ~positive[cells["bottom"]]
+    left_out = cells.assign(reason=np.where(unpaired, NO_BASELINE, NOT_POSITIVE))[unusable]
+    return cells[~unusable].reset_index(drop=True), left_out.astype(dict.fromkeys(CELL, "str"))
+
+
+def divide(arms: Arms, pairs: pd.DataFrame, estimator: str = "geomean") -> pd.DataFrame:
+    """Each pair's slowdown. Only the pairwise median fills `low` and `high` here."""
+    top, bottom = (
+        arms.table.iloc[pairs[side]].reset_index(drop=True) for side in ("top", "bottom")
+    )
+    printed = (top["kind"] == "ratio").to_numpy()
+    # A ratio is always a slowdown, so a rate is turned over.
+    inverted = (top["direction"] == "higher").to_numpy() & ~printed
+    sign = np.where(inverted, -1.0, 1.0)
+    estimate = contrast([(sign, estimate_of(top)), (-sign * ~printed, estimate_of(bottom))])
+    # The arm that says less about its spread decides what kind of ratio this is.
+    weaker = (bottom["kind"] == "point") | (top["kind"] == "sample")
+    cells = pairs[[*CELL, "baseline"]].assign(
+        kind=top["kind"].mask(weaker, bottom["kind"]),
+        ratio=estimate.value,
+        low=np.nan,
+        high=np.nan,
+        n=top["n"].mask(printed | (top["kind"] == "point")).astype(float),
+        n_baseline=bottom["n"].mask(printed | (bottom["kind"] == "point")).astype(float),
+        mean=estimate.mean,
+        variance=estimate.variance,
+        df=estimate.df,
+    )
+    if estimator == "pairwise-median":
+        sampled = (cells["kind"] == "sample").to_numpy()
+        above = np.where(inverted, pairs["bottom"], pairs["top"])[sampled]
+        below = np.where(inverted, pairs["top"], pairs["bottom"])[sampled]
+        found = pairwise_ratios(arms.replicates, above, below)
+        cells.loc[sampled, ["ratio", "low", "high"]] = np.column_stack(found)
+        cells.loc[(cells["n"] == 1) & (cells["n_baseline"] == 1), ["low", "high"]] = np.nan
+    return cells

@@ -1,0 +1,53 @@
+"""How well one set of values predicts another."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import stats
+from statsmodels.regression.linear_model import OLS
+from statsmodels.stats.weightstats import DescrStatsW
+
+from mteanalysis.stats.welch import Floats
+
+
+class Interval(NamedTuple):
+    value: float
+    low: float
+    high: float
+
+
+def rank_correlation(x: Floats, y: Floats, confidence: float) -> Interval:
+    """Spearman's rho, with Bonett and Wright's interval. NaN where it is not defined."""
+    if len(x) < 4 or np.ptp(x) == 0 or np.ptp(y) == 0:
+        return Interval(np.nan, np.nan, np.nan)
+    rho = float(stats.spearmanr(x, y).statistic)
+    if abs(rho) > 1 - 1e-12:  # Fisher's transform would give a zero-width interval.
+        return Interval(rho, np.nan, np.nan)
+    half = stats.norm.ppf((1 + confidence) / 2) * np.sqrt((1 + rho**2 / 2) / (len(x) - 3))
+    return Interval(rho, np.tanh(np.arctanh(rho) - half), np.tanh(np.arctanh(rho) + half))
+
+
+def left_out_predictions(predictors: Floats, y: Floats) -> Floats:
+    """Each y as predicted by least squares on the other rows. `predictors` may have no column."""
+    design = np.column_stack([np.ones(len(y)), predictors])
+    # The residual formula needs no refit, but fails where one row alone fixes a coefficient.
+    leverage = np.einsum("ij,ji->i", design, np.linalg.pinv(design))
+    fitted_alone = leverage > 1 - 1e-9
+    predictions = y - OLS(y, design).fit().resid / np.where(fitted_alone, 1, 1 - leverage)
+    for row in np.flatnonzero(fitted_alone):
+        others = np.arange(len(y)) != row
+        predictions[row] = design[row] @ np.linalg.lstsq(design[others], y[others])[0]
+    return np.asarray(predictions)
+
+
+def mean_interval(values: Floats, confidence: float) -> Interval:
+    """The mean, with Student's interval."""
+    low, high = DescrStatsW(values).tconfint_mean(alpha=1 - confidence)
+    return Interval(float(values.mean()), float(low), float(high))
+
+
+def slope(x: Floats, y: Floats, confidence: float) -> Interval:
+    """The least-squares slope of y on x, with an intercept."""
+    fit = OLS(y, np.column_stack([np.ones(len(x)), x])).fit()
+    low, high = fit.conf_int(alpha=1 - confidence)[1]
+    return Interval(float(fit.params[1]), float(low), float(high))
