@@ -1,0 +1,3 @@
+from mteanalysis.cli.main import run
+
+run()

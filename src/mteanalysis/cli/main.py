@@ -1,0 +1,71 @@
+"""The `mte` command: its table of subcommands, and how errors and warnings reach the terminal."""
+
+import os
+import sys
+import warnings
+from typing import Annotated, Any
+
+import typer
+
+from mteanalysis.cli import audit, build, init, overhead, stage
+from mteanalysis.errors import MteError, MteWarning
+
+_INTERRUPTED, _BROKEN_PIPE = 130, 141
+
+# Plain help, because importing Rich would double the time that it takes.
+app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+app.command()(init.init)
+app.command()(build.build)
+app.command()(overhead.overhead)
+app.command()(audit.audit)
+app.command(hidden=True)(stage.stage)
+
+
+@app.callback(invoke_without_command=True)
+def main(
+    context: typer.Context,
+    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
+    """What Arm's Memory Tagging Extension costs, and why."""
+    if version:
+        from importlib import metadata
+
+        print(f"mteanalysis {metadata.version('mteanalysis')}")
+        raise typer.Exit
+    if context.invoked_subcommand is None:
+        print(context.get_help())
+
+
+def run() -> None:
+    sys.exit(invoke(sys.argv[1:]))
+
+
+def invoke(arguments: list[str]) -> int:
+    """Runs one command line, and returns its exit status."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("always", MteWarning)
+        warnings.showwarning = _show_warning
+        try:
+            status = app(arguments, prog_name="mte", standalone_mode=False)
+            sys.stdout.flush()
+        except MteError as error:
+            return _fail(str(error), error.exit_status)
+        except typer.TyperException as error:
+            return _fail(f"{error.format_message().rstrip('.')}; see `mte --help`", 2)
+        except typer.Abort:
+            return _INTERRUPTED
+        except BrokenPipeError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return _BROKEN_PIPE
+        except OSError as error:
+            return _fail(f"{error.filename or 'input or output'}: {error.strerror or error}", 2)
+    return status if isinstance(status, int) else 0
+
+
+def _fail(message: str, status: int) -> int:
+    print("error:", " ".join(message.splitlines()), file=sys.stderr)
+    return status
+
+
+def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+    print(f"warning: {message}", file=sys.stderr)

@@ -1,0 +1,77 @@
+"""Prints a table for a person, a spreadsheet or a program."""
+
+import sys
+from collections.abc import Sequence
+from enum import StrEnum
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Format(StrEnum):
+    TABLE = "table"
+    CSV = "csv"
+    JSON = "json"
+
+
+FormatOption = Annotated[
+    Format, typer.Option("--format", help="CSV and JSON have every column, at full precision.")
+]
+
+
+def print_table(
+    table: "pd.DataFrame",
+    output: Format,
+    columns: Sequence[str] = (),
+    headings: Sequence[str] = (),
+) -> None:
+    """For a person, shows only `columns`, in blocks of the rows that share their `headings`."""
+    from mteanalysis.data import spreadsheet
+
+    if output is Format.CSV:
+        sys.stdout.write(spreadsheet.to_csv(table, float_format="%.12g"))
+    elif output is Format.JSON:
+        print(table.to_json(orient="records", double_precision=15))
+    else:
+        print("\n".join(_lines(table, columns or list(table.columns), headings)))
+
+
+def _lines(table: "pd.DataFrame", columns: Sequence[str], headings: Sequence[str]) -> list[str]:
+    padded = []
+    for column in columns:
+        cells = _texts(table[column])
+        if any(cells) or table.empty:
+            width = max(map(len, [column, *cells]))
+            pad = str.rjust if table[column].dtype.kind in "iuf" else str.ljust
+            padded.append([pad(cell, width) for cell in (column, *cells)])
+    header, *rows = ("  ".join(cells).rstrip() for cells in zip(*padded, strict=True))
+    if not headings:
+        return [header, *rows]
+
+    lines: list[str] = []
+    previous = None
+    for labels, row in zip(
+        zip(*(_texts(table[h]) for h in headings), strict=True), rows, strict=True
+    ):
+        if labels != previous:
+            named = (f"{name}: {text}" for name, text in zip(headings, labels, strict=True) if text)
+            lines += ["", "  ".join(named), f"  {header}"]
+            previous = labels
+        lines.append(f"  {row}")
+    return lines[1:]
+
+
+def _texts(column: "pd.Series") -> list[str]:
+    spell = "{:.3f}".format if column.dtype.kind == "f" else str
+    cells = zip(column.tolist(), column.isna().tolist(), strict=True)
+    return ["" if missing else spell(cell) for cell, missing in cells]
+
+
+def note_when_outside_a_study() -> None:
+    from mteanalysis.data.location import enclosing_study
+
+    if enclosing_study() is None:
+        print("note: not in a study, so this is the published data", file=sys.stderr)

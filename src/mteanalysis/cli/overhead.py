@@ -1,0 +1,51 @@
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from mteanalysis.cli.output import Format, FormatOption, note_when_outside_a_study, print_table
+
+_HEADINGS = ["dataset", "device", "core", "condition", "variant", "metric", "kind", "evidence"]
+_COLUMNS = ["workload", "params", "ratio", "low", "high", "n", "verdict", "warnings"]
+
+
+class Estimator(StrEnum):
+    GEOMEAN = "geomean"
+    PAIRWISE_MEDIAN = "pairwise-median"
+
+
+def overhead(
+    experiment: Annotated[str, typer.Argument(help="Such as spec2006, hazard or colorguard.")],
+    dataset: Annotated[str | None, typer.Option(help="Only this dataset.")] = None,
+    device: Annotated[str | None, typer.Option(help="Only this device, such as pixel8.")] = None,
+    core: Annotated[str | None, typer.Option(help="Only this core, such as big.")] = None,
+    condition: Annotated[
+        str | None, typer.Option(help="Only this condition; '' is the default one.")
+    ] = None,
+    variant: Annotated[str | None, typer.Option(help="Only this variant, such as sync.")] = None,
+    metric: Annotated[str | None, typer.Option(help="Instead of the primary metric.")] = None,
+    estimator: Annotated[
+        Estimator,
+        typer.Option(help="With pairwise-median, low and high are a range, not an interval."),
+    ] = Estimator.GEOMEAN,
+    output: FormatOption = Format.TABLE,
+) -> None:
+    """Print an experiment's slowdowns, with intervals and verdicts."""
+    from mteanalysis import api
+
+    table = api.overhead(
+        experiment,
+        dataset=dataset,
+        device=device,
+        core=core,
+        condition=condition,
+        variant=variant,
+        metric=metric,
+        estimator=estimator.value,
+    )
+    note_when_outside_a_study()
+    columns = _COLUMNS
+    if output is Format.TABLE and estimator is Estimator.PAIRWISE_MEDIAN:
+        ends = {"low": "smallest", "high": "largest"}
+        table, columns = table.rename(columns=ends), [ends.get(name, name) for name in columns]
+    print_table(table, output, columns, _HEADINGS)
