@@ -20,7 +20,8 @@ method:
       SPEC and the microbenchmarks run each mode as one block. PolyBench and the tracers alternate
       variants.
     source: >-
-      Artifact: mte-playground/run_spec.sh, and the run scripts of mte-polybench and mtetrap
+      Artifact: the SPEC logs under mte-root/benchmarks, and the run scripts of mte-polybench and
+      mtetrap
   same_binary:
     value: partly
     detail: >-
@@ -720,6 +721,39 @@ claims:
         dataset: noh-access-patterns
         variant: [async, sync]
         workload: rar
+
+  - id: noh-waw-sync
+    section: Appendix C.3
+    topic: access
+    statement: SYNC notably slows a run of independent random writes on nearly every core.
+    claimed:
+      at_least: 1.05
+    estimator: paired-mean
+    quantity:
+      median:
+        experiment: access_patterns
+        dataset: noh-access-patterns
+        variant: sync
+        workload: waw
+    note: >-
+      Tested on the median core. The paper gives no figure for a notable cost, so the bound is our
+      reading of its words.
+
+  - id: noh-raw-little
+    section: Appendix C.3
+    topic: access
+    statement: Both modes notably slow a chain of reads after writes on the Pixels' little cores.
+    claimed:
+      at_least: 1.05
+    estimator: paired-mean
+    quantity:
+      best:
+        experiment: access_patterns
+        dataset: noh-access-patterns
+        core: little
+        variant: [async, sync]
+        workload: raw
+    note: The paper gives no figure for a notable cost, so the bound is our reading of its words.
 
   - id: noh-figure-10-pixel9
     section: Figure 10

@@ -1,0 +1,304 @@
+# Statements are paraphrases. No runs are at hand, so the prose is checked against the paper's own
+# Tables 7 to 9: a test of consistency, not a confirmation. "Nearly" is given a tenth of the
+# figure.
+format: 1
+source:
+  id: gorter
+  name: Gorter et al.
+  title: >-
+    Sticky Tags: Efficient and Deterministic Spatial Memory Error Mitigation using Persistent
+    Memory Tags
+
+method:
+  independent_processes:
+    value: "yes"
+    detail: The median of five runs of each SPEC program.
+    source: Section 8.1
+  interleaving:
+    value: not stated
+    detail: The order of the runs is not given.
+    source: Section 8.1
+  same_binary:
+    value: "no"
+    detail: >-
+      The schemes change the compiler's output and the allocator. The baseline is unmodified
+      TCMalloc, which is itself faster than Scudo.
+    source: Sections 7 and 8.1
+  mte_proven_on:
+    value: "yes"
+    detail: >-
+      Juliet cases and real vulnerabilities raise tag faults on the Pixel 8 Pro. The Galaxy S22 is
+      measured with checks off.
+    source: Sections 8.1, 8.4 and 8.6
+  share_tagged:
+    value: not stated
+    detail: >-
+      Heap and unsafe stack objects are tagged; globals and huge objects are not. Page faults are
+      counted, but no share is given.
+    source: Sections 5.3, 8.2 and 9
+  pinned_frequency:
+    value: not stated
+    detail: Benchmarks are pinned to one core. Neither the core nor its frequency is named.
+    source: Section 8.1
+  intervals:
+    value: "no"
+    detail: The SPEC tables give ratios of medians with no spread.
+    source: Tables 7 to 9
+  raw_data:
+    value: not stated
+    detail: >-
+      The paper links its source code and prints a ratio for each benchmark. It does not mention
+      run times.
+    source: Section 1, Tables 7 to 9
+
+claims:
+  - id: gorter-stickytags-overhead
+    section: Abstract, 8.2, 11
+    topic: schemes
+    statement: >-
+      StickyTags protects stack and heap for a geomean overhead of at most 4% on SPEC CPU 2006,
+      with ASYNC checks on a Pixel 8 Pro.
+    claimed:
+      at_most: 4
+    scale: overhead
+    quantity:
+      geomean:
+        experiment: spec2006
+        dataset: gorter-tables-7-9
+        device: pixel8pro
+        condition: ""
+        variant: stickytags-both
+
+  - id: gorter-memtagsan-overhead
+    section: 1, 8.3
+    topic: schemes
+    statement: MemTagSanitizer's stack tagging alone costs a geomean of 15.2% on SPEC CPU 2006.
+    claimed: 15.2
+    scale: overhead
+    quantity:
+      geomean:
+        experiment: spec2006
+        dataset: gorter-tables-7-9
+        device: pixel8pro
+        condition: ""
+        variant: memtagsan-stack
+
+  - id: gorter-memtagsan-worst
+    section: 1, 8.3
+    topic: schemes
+    statement: At worst MemTagSanitizer slows a SPEC CPU 2006 program, 458.sjeng, by 3.67×.
+    claimed: 3.67
+    quantity:
+      worst:
+        experiment: spec2006
+        dataset: gorter-tables-7-9
+        device: pixel8pro
+        condition: ""
+        variant: memtagsan-stack
+
+  - id: gorter-stack-12x
+    section: 1, 8.3
+    topic: schemes
+    statement: On the stack, MemTagSanitizer's overhead is more than 12 times that of StickyTags.
+    claimed:
+      at_least: 12
+    quantity:
+      compare:
+        by: overhead
+        first:
+          geomean:
+            experiment: spec2006
+            dataset: gorter-tables-7-9
+            device: pixel8pro
+            condition: ""
+            variant: memtagsan-stack
+        second:
+          geomean:
+            experiment: spec2006
+            dataset: gorter-tables-7-9
+            device: pixel8pro
+            condition: ""
+            variant: stickytags-stack
+    note: This is a ratio of overheads, not of run times.
+
+  - id: gorter-heap-2x
+    section: 1, 8.3
+    topic: schemes
+    statement: On the heap, Scudo's overhead is nearly 2 times that of StickyTags.
+    claimed:
+      value: 2
+      tolerance: 0.2
+    quantity:
+      compare:
+        by: overhead
+        first:
+          geomean:
+            experiment: spec2006
+            dataset: gorter-tables-7-9
+            device: pixel8pro
+            condition: ""
+            variant: scudo-heap
+        second:
+          geomean:
+            experiment: spec2006
+            dataset: gorter-tables-7-9
+            device: pixel8pro
+            condition: ""
+            variant: stickytags-heap
+    note: This is a ratio of overheads, not of run times.
+
+  - id: gorter-both-5x
+    section: "8.3"
+    topic: schemes
+    statement: >-
+      For stack and heap together, MemTagSanitizer with Scudo has over 5 times the overhead of
+      StickyTags.
+    claimed:
+      at_least: 5
+    quantity:
+      compare:
+        by: overhead
+        first:
+          geomean:
+            experiment: spec2006
+            dataset: gorter-tables-7-9
+            device: pixel8pro
+            condition: ""
+            variant: memtagsan+scudo
+        second:
+          geomean:
+            experiment: spec2006
+            dataset: gorter-tables-7-9
+            device: pixel8pro
+            condition: ""
+            variant: stickytags-both
+    note: This is a ratio of overheads, not of run times.
+
+  - id: gorter-memory
+    section: "8.3"
+    topic: schemes
+    statement: >-
+      StickyTags raises resident memory by 15.7%, against 1% for Scudo and MemTagSanitizer.
+    claimed: 15.7
+    scale: overhead
+    needs: Peak resident memory of SPEC CPU 2006 under each scheme and under unmodified TCMalloc.
+
+  - id: gorter-cves
+    section: Abstract, 8.6
+    topic: schemes
+    statement: >-
+      StickyTags detects all 8 of the spatial vulnerabilities tried, and fully mitigates 7 of
+      them.
+    claimed: 7
+    scale: number
+    unit: CVEs
+    needs: >-
+      The eight programs of Table 5 run under StickyTags, and a review of the offsets that each
+      bug can reach.
+
+  - id: gorter-guards
+    section: Abstract, 1, 5
+    topic: schemes
+    statement: >-
+      Cycling through 16 tags guards every object by 15 slots on each side, which is at least 240
+      bytes.
+    claimed: 240
+    scale: number
+    unit: bytes
+    needs: Deliberate out-of-bounds accesses at rising distances from objects of each size class.
+    note: The figure follows from the layout and the smallest size class.
+
+  - id: gorter-tag-leak
+    section: Abstract, 3, 11
+    topic: schemes
+    statement: >-
+      Speculative probing reveals whether a pointer's tag matches: one failed check is enough on
+      the Galaxy S22, and two on the Pixel 8 Pro.
+    needs: >-
+      Cache hit rates after speculative loads with matching and mismatching tags, on both devices;
+      the paper only plots them.
+
+  - id: gorter-x86-redzones
+    section: "8.5"
+    topic: schemes
+    statement: >-
+      On x86, persistent redzones cost 25% at 16 bytes and 47% at 768 bytes, where redzones
+      written at each allocation cost 84%.
+    claimed: 47
+    scale: overhead
+    needs: SPEC CPU 2006 on x86 with persistent and per-allocation redzones at each size.
+
+  - id: gorter-s22-hardware
+    section: "8.4"
+    topic: analogs
+    statement: >-
+      On the Galaxy S22, real tag instructions make per-allocation tagging of stack and heap cost
+      25.7%.
+    claimed: 25.7
+    scale: overhead
+    quantity:
+      geomean:
+        experiment: spec2006
+        dataset: gorter-tables-7-9
+        device: galaxy-s22
+        condition: ""
+        variant: memtagsan+tcmalloc
+    note: The Galaxy S22 sets tags but does not check them.
+
+  - id: gorter-s22-analog
+    section: "8.4"
+    topic: analogs
+    statement: >-
+      On the Galaxy S22, the analog puts per-allocation tagging of stack and heap at only 16.1%.
+    claimed: 16.1
+    scale: overhead
+    quantity:
+      geomean:
+        experiment: spec2006
+        dataset: gorter-tables-7-9
+        device: galaxy-s22
+        condition: analog
+        variant: memtagsan+tcmalloc
+
+  - id: gorter-s22-stickytags-analog
+    section: "8.4"
+    topic: analogs
+    statement: >-
+      For StickyTags, which seldom sets tags, the analog and the Galaxy S22's hardware give the
+      same geomean.
+    quantity:
+      equivalence:
+        margin: 0.01
+        of:
+          compare:
+            first:
+              geomean:
+                experiment: spec2006
+                dataset: gorter-tables-7-9
+                device: galaxy-s22
+                condition: analog
+                variant: stickytags-both
+            second:
+              geomean:
+                experiment: spec2006
+                dataset: gorter-tables-7-9
+                device: galaxy-s22
+                condition: ""
+                variant: stickytags-both
+    note: The margin is ours.
+
+  - id: gorter-m2-analog
+    section: 1, 11, Appendix
+    topic: analogs
+    statement: >-
+      Measured with analogs on an Apple M2, StickyTags costs a geomean of 1.9% on SPEC CPU 2017.
+    claimed: 1.9
+    scale: overhead
+    quantity:
+      geomean:
+        experiment: spec2017
+        dataset: gorter-tables-7-9
+        device: apple-m2
+        condition: analog
+        variant: stickytags-both
+    note: The M2 has no MTE, and the analog leaves out tag checks.
