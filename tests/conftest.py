@@ -1,0 +1,69 @@
+import io
+from contextlib import redirect_stderr, redirect_stdout
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+from hypothesis import settings as hypothesis_settings
+
+from mteanalysis.analysis.ratios import all_ratios
+from mteanalysis.cli.main import invoke
+from mteanalysis.data.dataset import read_dataset
+from mteanalysis.data.settings import read_settings
+
+from support.synthetic import bare_study
+
+CHECKOUT = Path(__file__).resolve().parents[1]
+
+hypothesis_settings.register_profile(
+    "repeatable", derandomize=True, deadline=None, database=None, max_examples=40
+)
+hypothesis_settings.load_profile("repeatable")
+
+
+class Result(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+
+@pytest.fixture(scope="session")
+def checkout():
+    return CHECKOUT
+
+
+@pytest.fixture(scope="session")
+def published():
+    """The published datasets by name. Shared between tests, so not to be changed."""
+    folders = sorted((CHECKOUT / "data" / "published").glob("[!.]*/"))
+    return {folder.name: read_dataset(folder) for folder in folders}
+
+
+@pytest.fixture(scope="session")
+def published_settings():
+    return read_settings(CHECKOUT)
+
+
+@pytest.fixture(scope="session")
+def published_ratios(published, published_settings):
+    return all_ratios(list(published.values()), published_settings).table
+
+
+@pytest.fixture
+def study(tmp_path, monkeypatch):
+    """A study with no datasets, which is also the current folder."""
+    folder = bare_study(tmp_path / "my study")
+    monkeypatch.chdir(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def mte():
+    """Runs a command line in this process: `mte("overhead", "spec2006")` gives a `Result`."""
+
+    def run(*arguments):
+        with redirect_stdout(io.StringIO()) as out, redirect_stderr(io.StringIO()) as err:
+            status = invoke([str(argument) for argument in arguments])
+        return Result(status, out.getvalue(), err.getvalue())
+
+    return run
