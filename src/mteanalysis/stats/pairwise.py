@@ -8,6 +8,8 @@ from mteanalysis.stats.welch import Floats
 
 # At most this many ratios are held at once.
 _BATCH = 2_000_000
+# Beyond this many ratios a pair, bisection is faster than listing them.
+_MOST_LISTED = 15_000
 
 
 def pairwise_ratios(
@@ -19,7 +21,7 @@ def pairwise_ratios(
     shapes = np.column_stack([samples.size[top], samples.size[bottom]])
     for above, below in np.unique(shapes, axis=0):
         pairs = np.flatnonzero((shapes == (above, below)).all(axis=1))
-        if above * below > _BATCH:
+        if above * below > _MOST_LISTED:
             for pair in pairs:
                 results[:, pair] = _by_bisection(
                     samples.values(top[pair]), samples.values(bottom[pair])
@@ -38,15 +40,26 @@ def _by_bisection(top: Floats, bottom: Floats) -> tuple[float, float, float]:
     """Counts the ratios under a guess instead of listing them, which would take n × m memory."""
     top, bottom = np.sort(top), np.sort(bottom)
     smallest, largest = top[0] / bottom[-1], top[-1] / bottom[0]
-
-    def ranked(rank: int) -> float:
-        low, high = smallest, largest
-        while high / low > 1 + 1e-11:
-            guess = np.sqrt(low) * np.sqrt(high)
-            under = np.searchsorted(top, guess * bottom, side="right").sum()
-            low, high = (low, guess) if under > rank else (guess, high)
-        return float(high)
-
     count = len(top) * len(bottom)
-    middle = [ranked(rank) for rank in {(count - 1) // 2, count // 2}]
-    return float(np.mean(middle)), smallest, largest
+    first, last = (count - 1) // 2, count // 2
+    # The middle ratios stay among top[start[i] : stop[i]] / bottom[i].
+    start, stop = np.zeros(len(bottom), dtype=np.intp), np.full(len(bottom), len(top))
+    low, high, passed, reached = float(smallest), float(largest), 0, count
+    while reached - passed > 4 * (len(top) + len(bottom)):
+        guess = low**0.5 * high**0.5
+        if not low * (1 + 1e-12) < guess < high:  # The ratios that are left are ties.
+            return high, smallest, largest
+        ends = top.searchsorted(guess * bottom, side="right")
+        under = int(ends.sum())
+        if under > last:
+            high, stop, reached = guess, ends, under
+        elif under <= first:
+            low, start, passed = guess, ends, under
+        else:  # The guess parts the two middle ratios, so they are among its neighbours.
+            start, stop = np.maximum(ends - 1, 0), np.minimum(ends + 1, len(top))
+            break
+
+    sizes = stop - start
+    tops = np.arange(sizes.sum()) + np.repeat(stop - sizes.cumsum(), sizes)
+    left = np.sort(top[tops] / np.repeat(bottom, sizes))
+    return float(left[first - start.sum()] + left[last - start.sum()]) / 2, smallest, largest

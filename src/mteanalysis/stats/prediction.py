@@ -31,9 +31,10 @@ def left_out_predictions(predictors: Floats, y: Floats) -> Floats:
     """Each y as predicted by least squares on the other rows. `predictors` may have no column."""
     design = np.column_stack([np.ones(len(y)), predictors])
     # The residual formula needs no refit, but fails where one row alone fixes a coefficient.
-    leverage = np.einsum("ij,ji->i", design, np.linalg.pinv(design))
+    inverse = np.linalg.pinv(design)  # Unlike OLS, takes a constant predictor without a warning.
+    leverage = np.einsum("ij,ji->i", design, inverse)
     fitted_alone = leverage > 1 - 1e-9
-    predictions = y - OLS(y, design).fit().resid / np.where(fitted_alone, 1, 1 - leverage)
+    predictions = y - (y - design @ (inverse @ y)) / np.where(fitted_alone, 1, 1 - leverage)
     for row in np.flatnonzero(fitted_alone):
         others = np.arange(len(y)) != row
         predictions[row] = design[row] @ np.linalg.lstsq(design[others], y[others])[0]

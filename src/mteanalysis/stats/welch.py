@@ -58,15 +58,23 @@ def contrast(terms: Sequence[tuple[Any, LogEstimate]]) -> LogEstimate:
 
 
 def average(terms: LogEstimate, group: NDArray[np.intp]) -> LogEstimate:
-    """The geometric mean of the independent terms in each group; groups count from 0."""
+    """The geometric mean of the independent terms in each group; groups count from 0.
+
+    Satterthwaite's degrees of freedom are too many when one noisy term happens to look quiet: at
+    three runs, a 95% interval then covers 92%. Their geometric mean with the fewest of any term
+    keeps it above 94%.
+    """
     size = np.bincount(group)
     variances = terms.variance / size[group] ** 2
     spread = np.where(variances == 0, 0, variances**2 / terms.df)
-    return _satterthwaite(
+    pooled = _satterthwaite(
         np.bincount(group, terms.mean) / size,
         np.bincount(group, variances),
         np.bincount(group, spread),
     )
+    fewest = np.full(len(size), np.inf)
+    np.fmin.at(fewest, group, np.where(variances > 0, terms.df, np.inf))
+    return LogEstimate(pooled.mean, pooled.variance, np.sqrt(pooled.df * fewest))
 
 
 def _satterthwaite(mean: Any, variance: Any, spread: Any) -> LogEstimate:

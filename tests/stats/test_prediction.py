@@ -1,0 +1,54 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+from mteanalysis.stats.prediction import (
+    left_out_predictions,
+    mean_interval,
+    rank_correlation,
+    slope,
+)
+
+X = np.random.default_rng(1).normal(size=(12, 2))
+Y = X @ [1.0, -0.5] + np.random.default_rng(2).normal(size=12)
+
+
+@pytest.mark.parametrize(
+    "predictors",
+    [X[:, :0], X[:, :1], X, np.eye(12)[:, :1], np.zeros((12, 1))],
+    ids=["none", "one", "two", "fixed by one row", "constant"],
+)
+def test_left_out_predictions_are_those_of_refits(predictors):
+    design = np.column_stack([np.ones(12), predictors])
+    expected = [
+        design[row] @ np.linalg.pinv(np.delete(design, row, 0)) @ np.delete(Y, row)
+        for row in range(12)
+    ]
+    assert left_out_predictions(predictors, Y) == pytest.approx(expected)
+
+
+def test_rank_correlation_by_hand():
+    # Two swapped neighbours among 7: rho = 1 - 6 * 4 / (7 * 48).
+    # The interval is tanh(1.6479 ± 1.96 * sqrt(1.4311 / 4)).
+    found = rank_correlation(np.arange(7.0), np.array([1, 0, 2, 3, 4, 60, 5.0]), 0.95)
+    assert found == pytest.approx((0.92857, 0.4427, 0.9929), abs=2e-4)
+
+
+@pytest.mark.parametrize("x", [[1, 2, 3], [1, 1, 1, 1, 1]])
+def test_too_few_or_equal_values_have_no_rank_correlation(x):
+    assert np.isnan(rank_correlation(np.array(x), Y[: len(x)], 0.95)).all()
+
+
+def test_a_perfect_rank_correlation_claims_no_interval():
+    assert rank_correlation(Y, -Y, 0.95) == pytest.approx((-1, np.nan, np.nan), nan_ok=True)
+
+
+def test_mean_interval_is_students():
+    expected = stats.ttest_1samp(Y, 0).confidence_interval(0.9)
+    assert mean_interval(Y, 0.9) == pytest.approx((Y.mean(), *expected))
+
+
+def test_slope_is_that_of_least_squares():
+    fit = stats.linregress(X[:, 0], Y)
+    expected = stats.t.interval(0.9, 10, fit.slope, fit.stderr)
+    assert slope(X[:, 0], Y, 0.9) == pytest.approx((fit.slope, *expected))
