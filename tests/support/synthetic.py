@@ -57,7 +57,7 @@ def suite(
     sign = -1 if columns.get("direction") == "higher" else 1
     cells = pd.DataFrame(
         [
-            (workload, variant, level * slowdown**sign)
+            (workload, variant, level * float(slowdown) ** sign)
             for workload, variants in slowdowns.items()
             for variant, slowdown in {"off": 1.0, **variants}.items()
         ],

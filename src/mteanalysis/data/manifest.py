@@ -1,6 +1,6 @@
 """A dataset's manifest: where its numbers come from, and how they may be read."""
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from mteanalysis.data.schema import FORMAT_VERSION, Evidence
 
@@ -30,6 +30,21 @@ class Manifest(BaseModel):
     @classmethod
     def _empty_fields_take_defaults(cls, fields: dict[str, object]) -> dict[str, object]:
         return {name: value for name, value in fields.items() if value is not None}
+
+    @field_validator("evidence", mode="before")
+    @classmethod
+    def _evidence_in_any_case(cls, evidence: object) -> object:
+        return evidence.lower() if isinstance(evidence, str) else evidence
+
+    @field_validator("baselines")
+    @classmethod
+    def _variants_as_in_the_table(cls, given: dict[str, str | None]) -> dict[str, str | None]:
+        baselines = {
+            name.lower(): other.lower() if other else None for name, other in given.items()
+        }
+        if len(baselines) < len(given):
+            raise ValueError("a variant is given twice, in different letter case; keep one")
+        return baselines
 
     @model_validator(mode="after")
     def _no_variant_is_its_own_baseline(self) -> "Manifest":

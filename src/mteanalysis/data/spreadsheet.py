@@ -18,11 +18,22 @@ def unescape(text: str) -> str:
 
 def to_csv(table: pd.DataFrame, float_format: str | None = None) -> str:
     """The table as CSV that is safe to open in a spreadsheet."""
-    safe = table.copy()
-    for column in safe.select_dtypes(exclude=["number", "bool"]):
-        names = [name for name in safe[column].unique() if isinstance(name, str)]
-        formulas = {name: escape(name) for name in names if _FORMULA.match(name)}
-        if formulas:
-            safe[column] = safe[column].astype(object).replace(formulas)
-    safe.columns = [escape(str(column)) for column in safe.columns]
-    return str(safe.to_csv(index=False, lineterminator="\n", float_format=float_format))
+    safe = pd.DataFrame(
+        {place: _cells(column, float_format) for place, (_, column) in enumerate(table.items())},
+        dtype=object,
+    )
+    safe.columns = [escape(str(column)) for column in table.columns]
+    return str(safe.to_csv(index=False, lineterminator="\n"))
+
+
+def _cells(column: pd.Series, float_format: str | None) -> object:
+    # pandas' own `float_format` is several times slower.
+    cells = column.to_numpy(dtype=object, copy=True)
+    present = column.notna().to_numpy()
+    if column.dtype.kind == "f" and float_format:
+        cells[present] = [float_format % cell for cell in cells[present]]
+    elif column.dtype.kind not in "biuf":
+        names = [name for name in set(cells) if isinstance(name, str)]
+        if any(map(_FORMULA.match, names)):
+            cells[:] = [escape(cell) if isinstance(cell, str) else cell for cell in cells]
+    return cells

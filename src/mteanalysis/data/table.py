@@ -20,6 +20,11 @@ from mteanalysis.errors import MteError
 
 MAX_TABLE_BYTES = 2**30
 _HEADER_WITHIN_ROWS = 50
+# Each block has its own dictionary of labels, and merging many is slow.
+_BLOCK_BYTES = 2**22
+_DIGITS = re.compile("[0-9]+")
+# What text pasted from a web page brings, and no reader can see.
+_INVISIBLE = str.maketrans("\u00a0\u202f", "  ", "\u200b\ufeff")
 _UNIT_SPELLINGS = {unit.lower(): unit for unit in UNITS if "B" not in unit} | {
     "µs": "us",
     "μs": "us",
@@ -89,7 +94,9 @@ def _read_cells(content: bytes, header: _Header, path: Path) -> pd.DataFrame:
         table = arrow_csv.read_csv(
             pa.BufferReader(content if content.endswith(b"\n") else content + b"\n"),
             # Arrow knows a ragged row's number only when it reads in one thread.
-            arrow_csv.ReadOptions(column_names=names, skip_rows=header.row, use_threads=False),
+            arrow_csv.ReadOptions(
+                column_names=names, skip_rows=header.row, use_threads=False, block_size=_BLOCK_BYTES
+            ),
             arrow_csv.ParseOptions(
                 delimiter=header.delimiter,
                 ignore_empty_lines=False,
@@ -132,18 +139,20 @@ _SPELLING: dict[str, Callable[[str], str]] = {
 }
 
 
-def natural_key(name: str) -> list[tuple[str, int, str]]:
+def natural_key(name: str) -> str:
     """Sorts `size=64` before `size=128`."""
-    parts = re.findall(r"([^0-9]*)([0-9]*)", name)
-    return [(text, len(digits), digits) for text, digits in parts]
+    return _DIGITS.sub(lambda digits: f"\0{len(digits[0]):03}{digits[0]}", name)
+
+
+def _plain_text(label: str) -> str:
+    if not label.isascii():
+        label = unicodedata.normalize("NFC", label.translate(_INVISIBLE))
+    return spreadsheet.unescape(label.strip())
 
 
 def _tidy(labels: pd.Series, spell: Callable[[str], str]) -> pd.Series:
     """Respells each distinct label once, and sorts them, so row order never changes a result."""
-    spelled = [
-        spell(spreadsheet.unescape(unicodedata.normalize("NFC", label).strip()))
-        for label in labels.cat.categories.tolist()
-    ]
+    spelled = [spell(_plain_text(label)) for label in labels.cat.categories.tolist()]
     categories = pd.Index(sorted(set(spelled), key=natural_key), dtype="str")
     codes = categories.get_indexer(spelled)[labels.cat.codes]
     return pd.Series(pd.Categorical.from_codes(codes, categories), index=labels.index)

@@ -2,6 +2,7 @@
 
 import codecs
 import os
+import re
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -31,7 +32,7 @@ def read_utf8(path: Path, limit: int) -> bytes:
         raise MteError(f"{path}: not in a known text encoding; save it as UTF-8") from None
     if b"\0" in raw:
         raise MteError(f"{path}: not a text file; save it as UTF-8 text")
-    return raw.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    return raw.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in raw else raw
 
 
 def _transcode(raw: bytes) -> bytes:
@@ -45,6 +46,11 @@ def _transcode(raw: bytes) -> bytes:
     except UnicodeDecodeError:
         return raw.decode("cp1252").encode()
     return raw
+
+
+def without_colour(text: str) -> str:
+    """Removes a terminal's colour codes."""
+    return re.sub(r"\x1b\[[0-9;]*m", "", text)
 
 
 class _TextLoader(yaml.BaseLoader):
@@ -69,6 +75,8 @@ class _TextLoader(yaml.BaseLoader):
 def read_yaml(path: Path) -> dict[str, Any]:
     """A YAML mapping whose scalars are all text or None."""
     text = read_utf8(path, MAX_YAML_BYTES).decode()
+    # Pasted text brings no-break spaces, and YAML needs a plain one after a name.
+    text = text.replace(":\u00a0", ": ")
     try:
         document = yaml.load(text, _TextLoader)
         _check_size(path, document)

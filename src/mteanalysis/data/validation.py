@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from mteanalysis.data.grouping import group_numbers
 from mteanalysis.data.schema import (
     CELL,
     COUNTED,
@@ -24,7 +25,7 @@ MAX_LABEL_LENGTH = 300
 _MAY_BE_EMPTY = ("condition", "params", "of")
 _CONTROL_CHARACTER = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ufffe\uffff]")
 # An experiment's name becomes a file's name.
-_EXPERIMENT_NAME = re.compile(r"[a-z0-9][a-z0-9_.-]{0,79}")
+_EXPERIMENT_NAME = re.compile(r"[a-z0-9][a-z0-9_.-]{0,79}(?<!\.)")
 
 
 def validate_rows(rows: pd.DataFrame, path: Path) -> None:
@@ -81,7 +82,7 @@ class _Checker:
         self.check_choice("direction", DIRECTIONS)
         self.refuse(
             ~self.labelled("experiment", _EXPERIMENT_NAME.fullmatch),
-            "experiment {experiment!r} must be up to 80 letters, digits, '_', '.' or '-'",
+            "experiment {experiment!r} must be up to 80 of a-z, 0-9, '_', '-' or an inner '.'",
         )
         self.refuse(
             ~self.labelled("params", _is_params),
@@ -113,7 +114,7 @@ class _Checker:
         self.refuse(np.isinf(value), "the {metric} value is infinite; remove the row")
         self.refuse(value < 0, "the {metric} value {value:g} is negative; correct or remove it")
         self.refuse(
-            (value == 0) & ~base_units(rows).isin(COUNTING_UNITS),
+            (value == 0) & (kind != "proportion") & ~base_units(rows).isin(COUNTING_UNITS),
             "a {metric} of 0 {unit} is not a measurement; remove the row",
         )
         for column in ("invocation", "iteration", "n"):
@@ -136,7 +137,7 @@ class _Checker:
 
     def check_cells(self) -> None:
         rows = self.rows
-        cell = rows.groupby(CELL, sort=False).ngroup()
+        cell = group_numbers(rows, CELL)
         self.check_uniform(cell, rows["kind"], "kind")
 
         # These kinds stand for a whole cell, so a second row is a duplicate however numbered.
@@ -144,8 +145,8 @@ class _Checker:
             (rows["kind"] == "summary") & (rows["of"] == "invocations")
         )
         whole = whole.groupby(cell).transform("any")
-        identity = rows[["invocation", "iteration"]].fillna(-1).mask(whole, -1, axis=0)
-        repeat = identity.groupby([cell, "invocation", "iteration"], sort=False).ngroup()
+        identity = [rows[c].fillna(-1).mask(whole, -1) for c in ("invocation", "iteration")]
+        repeat = cell.groupby([cell, *identity], sort=False).ngroup()
         self.refuse(
             repeat.duplicated(),
             lambda row: (
@@ -155,7 +156,7 @@ class _Checker:
         )
 
         measured = rows[rows["kind"] != "ratio"]
-        comparison = measured.groupby([c for c in CELL if c != "variant"], sort=False).ngroup()
+        comparison = group_numbers(measured, [c for c in CELL if c != "variant"])
         self.check_uniform(comparison, measured["direction"], "direction")
         self.check_uniform(comparison, base_units(measured), "unit")
 
