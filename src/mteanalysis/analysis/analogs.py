@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from mteanalysis.analysis.geomeans import workload_names
 from mteanalysis.analysis.programs import SERIES, WORKLOAD, is_cliff, program_ratios
 from mteanalysis.data.schema import GEOMEAN
 from mteanalysis.data.settings import Settings
@@ -32,6 +33,8 @@ RESCUED, HELPS, NO_GAIN = "rescued", "helps", "no gain"
 
 # A fit needs this many workloads beyond its coefficients.
 _SPARE_WORKLOADS = 4
+# Two fits that are the same differ by less than this.
+_ROUNDING = 1e-9
 
 
 class AnalogAccuracy(NamedTuple):
@@ -103,7 +106,7 @@ def _score(pairs: pd.DataFrame, settings: Settings) -> dict[str, Any]:
         "workloads": len(pairs),
         "mean_error": np.expm1(np.abs(errors).mean()),
         "worst_error": np.expm1(np.abs(errors).max()),
-        "worst_workload": pairs["workload"].iloc[np.abs(errors).argmax()],
+        "worst_workload": workload_names(pairs).iloc[np.abs(errors).argmax()],
         "bias": np.expm1(errors.mean()),
         "rank": rank.value,
         "rank_low": rank.low,
@@ -146,5 +149,5 @@ def _regress(target: pd.DataFrame, settings: Settings) -> Iterator[dict[str, Any
             "gain": gain.value,
             "gain_low": gain.low,
             "gain_high": gain.high,
-            "outcome": helped if gain.low > 0 else NO_GAIN,
+            "outcome": helped if gain.low > _ROUNDING else NO_GAIN,
         }

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from mteanalysis.data.grouping import group_numbers
 from mteanalysis.data.schema import CELL, UNITS
 from mteanalysis.stats.groups import Groups
 from mteanalysis.stats.welch import Floats, LogEstimate, from_summaries
@@ -36,7 +37,7 @@ def unit_scales(rows: pd.DataFrame) -> Floats:
 
 def summarise(rows: pd.DataFrame) -> Arms:
     """The invocation is the replicate. A cell with only one falls back on its iterations."""
-    cell = rows.groupby(CELL).ngroup().to_numpy()
+    cell = group_numbers(rows, CELL).to_numpy()
     invocation, iteration = (rows[c].fillna(-1).to_numpy() for c in ("invocation", "iteration"))
     order = np.lexsort((iteration, invocation, cell))
     cell, invocation = cell[order], invocation[order]

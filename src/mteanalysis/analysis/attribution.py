@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from mteanalysis.analysis.arms import summarise
+from mteanalysis.analysis.arms import summarise, unit_scales
 from mteanalysis.analysis.programs import SERIES, WORKLOAD, is_cliff, program_ratios
 from mteanalysis.data.dataset import Dataset
 from mteanalysis.data.schema import CELL, GEOMEAN
@@ -81,8 +81,9 @@ class _Contrasts:
         return self.between(self.cliff.baseline, self.cliff.variant, **other)
 
     def by_mode(self) -> Iterator[tuple[str, Terms]]:
-        looser = MODES[: MODES.index(self.cliff.variant)]
-        rungs = [None, *(mode for mode in looser if self.arm(mode)), self.cliff.variant]
+        start = self.cliff.baseline if self.cliff.baseline in MODES else None
+        between = MODES[MODES.index(start) + 1 if start else 0 : MODES.index(self.cliff.variant)]
+        rungs = [start, *(mode for mode in between if self.arm(mode)), self.cliff.variant]
         for before, after in pairwise(rungs):
             terms = self.between(before or self.cliff.baseline, str(after))
             yield MODE_STEPS.get((before, str(after)), UNEXPLAINED), terms
@@ -204,6 +205,7 @@ def intervention_effects(levels: pd.DataFrame, settings: Settings) -> pd.DataFra
     `levels` holds the baselines' levels of the primary metric.
     """
     shared = [*SERIES[:-1], *WORKLOAD]
+    levels = levels.assign(value=levels["value"] * unit_scales(levels))
     changed = levels[levels["condition"].isin(list(settings.interventions))]
     pairs = changed.merge(levels[levels["condition"] == ""], on=shared, suffixes=("", "_default"))
     shift = np.log((pairs["value"] / pairs["value_default"]).astype(float))

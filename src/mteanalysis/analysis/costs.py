@@ -40,7 +40,7 @@ def _cost(suite: pd.DataFrame, settings: Settings) -> dict[str, Any]:
     return {
         **whole,
         "workloads": len(cells),
-        "runs": min(whole["n"], whole["n_baseline"]),
+        "runs": whole[["n", "n_baseline"]].astype(float).min(skipna=False),
         "geomean": whole["ratio"],
         "median": cells["ratio"].median(),
         "worst": cells.at[worst, "ratio"],

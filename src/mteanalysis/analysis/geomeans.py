@@ -61,13 +61,16 @@ def _missing_notes(
     arms = arms[arms["workload"] != GEOMEAN].drop_duplicates([*_SERIES, "workload", "params"])
     run_names, run_rows = workload_names(arms).to_numpy(), arms.groupby(_SERIES).indices
     names, rows = workload_names(cells).to_numpy(), cells.groupby(family).indices
+    workloads, run_workloads = cells["workload"].to_numpy(), arms["workload"].to_numpy()
     notes = []
     for number, series in enumerate(families[_SERIES].itertuples(index=False, name=None)):
         present = set(names[rows[number]])
         expected = set(run_names[run_rows[series]])
+        programs = set(workloads[rows[number]])
         for suite in describe(series[0]).workloads:
-            if not present.isdisjoint(suite):
-                expected.update(suite)
+            # The geomean of one program's inputs does not stand for its suite.
+            if len(programs) > 1 and not programs.isdisjoint(suite):
+                expected.update(set(suite) - programs - set(run_workloads[run_rows[series]]))
         missing = sorted(expected - present)
         more = f" and {len(missing) - _MOST_NAMED} more" if len(missing) > _MOST_NAMED else ""
         notes.append(f"missing {', '.join(missing[:_MOST_NAMED])}{more}" if missing else "")

@@ -20,7 +20,7 @@ def levels(dataset: Dataset, settings: Settings) -> pd.DataFrame:
     """Geometric means of samples, means of summaries, points, and proportions as fractions."""
     rows = dataset.rows[dataset.rows["kind"] != "ratio"]
     if dataset.manifest.evidence == "emulated":
-        rows = rows[base_units(rows).isin(COUNTING_UNITS)]
+        rows = rows[base_units(rows).isin(COUNTING_UNITS) | (rows["kind"] == "proportion")]
     trials = rows["kind"] == "proportion"
     parts = [
         find(part, settings.confidence)

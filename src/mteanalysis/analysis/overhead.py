@@ -6,9 +6,16 @@ from collections.abc import Mapping
 import pandas as pd
 
 from mteanalysis.analysis.geomeans import FAMILY, workload_names
-from mteanalysis.analysis.ratios import ESTIMATORS, NO_BASELINE, Ratios, combine, ratios
+from mteanalysis.analysis.ratios import (
+    ESTIMATORS,
+    NO_BASELINE,
+    Ratios,
+    combine,
+    primary_metrics,
+    ratios,
+)
 from mteanalysis.data.dataset import Dataset
-from mteanalysis.data.experiments import EXPERIMENTS, primary_metric
+from mteanalysis.data.experiments import EXPERIMENTS
 from mteanalysis.data.schema import THROTTLED
 from mteanalysis.data.settings import Settings
 from mteanalysis.errors import MteError, MteWarning, nearest
@@ -59,7 +66,7 @@ def overhead(
 
     parts = []
     for dataset, rows in selection:
-        chosen = metric or primary_metric(experiment, rows["metric"].unique().tolist())
+        chosen = metric or primary_metrics(rows)[experiment]
         if chosen:
             wanted = rows[rows["metric"].isin([chosen, THROTTLED])]
             parts.append(ratios(dataset, settings, wanted, estimator))

@@ -11,6 +11,7 @@ from mteanalysis.analysis.geomeans import FAMILY, geomean_rows
 from mteanalysis.analysis.verdicts import cell_warnings, judge, spell_warnings
 from mteanalysis.data.dataset import Dataset
 from mteanalysis.data.experiments import primary_metric
+from mteanalysis.data.manifest import DEFAULT_BASELINE, Manifest
 from mteanalysis.data.schema import CELL, GEOMEAN, THROTTLED
 from mteanalysis.data.settings import Settings
 from mteanalysis.stats.pairwise import pairwise_ratios
@@ -46,14 +47,13 @@ def ratios(
 ) -> Ratios:
     """The ratios among `rows`, which must hold whole families; all of the dataset by default."""
     rows = dataset.rows if rows is None else rows
-    rows = rows[rows["kind"] != "proportion"]
     throttled = rows[(rows["metric"] == THROTTLED) & (rows["value"] > 0)]
-    rows = rows[rows["metric"] != THROTTLED]
+    rows = rows[(rows["kind"] != "proportion") & (rows["metric"] != THROTTLED)]
     if dataset.manifest.evidence == "emulated" or rows.empty:
         return no_ratios()
 
     arms = summarise(rows)
-    pairs, left_out = pair_arms(arms, dataset.manifest.baseline_of)
+    pairs, left_out = _pair_by_manifest(arms, dataset.manifest)
     left_out = left_out.assign(dataset=dataset.name)[LEFT_OUT_COLUMNS]
     if pairs.empty:
         return Ratios(no_ratios().table, left_out)
@@ -81,13 +81,21 @@ def all_ratios(datasets: list[Dataset], settings: Settings) -> Ratios:
     parts = []
     for dataset in datasets:
         found = ratios(dataset, settings)
-        metrics = dataset.rows.groupby("experiment")["metric"].unique()
-        primary = {name: primary_metric(name, list(held)) for name, held in metrics.items()}
+        primary = primary_metrics(dataset.rows)
         marks = found.table["metric"] == found.table["experiment"].map(primary).astype("str")
         parts.append(Ratios(found.table.assign(primary=marks), found.left_out))
     found = combine(parts)
     table = found.table if len(found.table) else found.table.assign(primary=False)
     return Ratios(table, found.left_out)
+
+
+def primary_metrics(rows: pd.DataFrame) -> dict[str, str | None]:
+    """Each experiment's result among one dataset's rows. A throttling mark is never one."""
+    metrics = rows.groupby("experiment")["metric"].unique()
+    return {
+        name: primary_metric(name, [metric for metric in held if metric != THROTTLED])
+        for name, held in metrics.items()
+    }
 
 
 def no_ratios() -> Ratios:
@@ -104,6 +112,16 @@ def combine(parts: list[Ratios]) -> Ratios:
     tables = [part.table for part in parts if len(part.table)] or [nothing.table]
     left_out = [part.left_out for part in parts if len(part.left_out)] or [nothing.left_out]
     return Ratios(pd.concat(tables, ignore_index=True), pd.concat(left_out, ignore_index=True))
+
+
+def _pair_by_manifest(arms: Arms, manifest: Manifest) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """A variant that is another's baseline needs none itself, but meets the default if it can."""
+    serving = set(manifest.baselines.values()) - {*manifest.baselines, DEFAULT_BASELINE}
+    pairs, left_out = pair_arms(
+        arms, lambda name: DEFAULT_BASELINE if name in serving else manifest.baseline_of(name)
+    )
+    excused = left_out["variant"].isin(serving) & (left_out["reason"] == NO_BASELINE)
+    return pairs, left_out[~excused]
 
 
 def pair_arms(

@@ -1,0 +1,46 @@
+"""With nothing to say, each analysis returns an empty table that has its columns."""
+
+import pandas as pd
+import pytest
+
+from mteanalysis.analysis import analogs, attribution, costs, levels, printed, ratios, store_loop
+from mteanalysis.data.settings import Settings
+
+from support.synthetic import dataset, figure, samples, suite
+
+SETTINGS = Settings(interventions={"no-prefetch": "prefetching"}, predecessors={"board": "old"})
+STUDIES = {
+    "no datasets": lambda: [],
+    "baselines only": lambda: [dataset(samples("off", [1, 2]), evidence="published")],
+    "no baselines": lambda: [dataset(samples("sync", [1, 2]), evidence="published")],
+    "emulated": lambda: [dataset(suite({"w": {"sync": 2}}), evidence="emulated")],
+    "proportions": lambda: [dataset(figure("sync", "proportion", 1, n=2))],
+    "throttling marks": lambda: [dataset(samples("off", [1], metric="throttled", unit="count"))],
+}
+
+
+@pytest.mark.parametrize("study", STUDIES)
+def test_every_analysis_is_empty(study):
+    datasets = STUDIES[study]()
+    table = ratios.all_ratios(datasets, SETTINGS).table
+    parts = [levels.levels(each, SETTINGS) for each in datasets]
+    held = pd.concat(parts) if parts else pd.DataFrame(columns=levels.COLUMNS)
+    results = [
+        table,
+        costs.costs(table, SETTINGS),
+        printed.printed_beside_runs(datasets, table, SETTINGS),
+        *attribution.attribute(datasets, table, SETTINGS),
+        attribution.intervention_effects(held, SETTINGS),
+        *analogs.analog_accuracy(table, SETTINGS),
+        store_loop.store_cycles(held, SETTINGS),
+    ]
+    assert [len(result) for result in results] == [0] * len(results)
+    assert all({"dataset", "evidence"} <= set(result) for result in results)
+
+
+def test_a_printed_table_without_runs_is_not_reproduced():
+    datasets = [dataset(figure("sync", "ratio", 2), evidence="published", printed_in="paper")]
+    table = ratios.all_ratios(datasets, SETTINGS).table
+    both = printed.printed_beside_runs(datasets, table, SETTINGS)
+    assert both[["printed", "dataset", "reproduced"]].to_numpy().tolist() == [[2, "", False]]
+    assert attribution.attribute(datasets, table, SETTINGS).cliffs.empty
