@@ -1,5 +1,7 @@
 """The `mte` command: its table of subcommands, and how errors and warnings reach the terminal."""
 
+import gc
+import io
 import os
 import sys
 import warnings
@@ -37,7 +39,13 @@ def main(
 
 
 def run() -> None:
-    sys.exit(invoke(sys.argv[1:]))
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A name may hold what the locale cannot print.
+        sys.stdout.reconfigure(errors="backslashreplace")
+    # Little here is garbage, and looking for it takes a tenth of a short command's time.
+    gc.set_threshold(100_000)
+    status = invoke(sys.argv[1:])
+    gc.freeze()
+    sys.exit(status)
 
 
 def invoke(arguments: list[str]) -> int:
@@ -51,9 +59,15 @@ def invoke(arguments: list[str]) -> int:
         except MteError as error:
             return _fail(str(error), error.exit_status)
         except typer.TyperException as error:
-            return _fail(f"{error.format_message().rstrip('.')}; see `mte --help`", 2)
+            cause = error.format_message().replace("Value error, ", "").rstrip(".")
+            return _fail(f"{cause}{'' if cause.endswith('?') else '; see `mte --help`'}", 2)
         except typer.Abort:
             return _INTERRUPTED
+        except SystemExit as error:
+            # Typer turns a closed pipe into status 1, which here means a failed measurement.
+            if isinstance(error.__context__, BrokenPipeError):
+                return _BROKEN_PIPE
+            raise
         except BrokenPipeError:
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             return _BROKEN_PIPE
