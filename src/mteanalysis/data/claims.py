@@ -1,5 +1,6 @@
 """The claims format: what a source states, and the quantity that tests it. No claim holds code."""
 
+import re
 from decimal import Decimal
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -147,13 +148,14 @@ class Claimed(_Strict):
         return float(self.value - half), float(self.value + half)
 
     def text(self, suffix: str = "") -> str:
+        about = "about " if self.tolerance else ""
         if self.value is not None:
-            return f"{'' if self.tolerance is None else 'about '}{self.value:f}{suffix}"
+            return f"{about}{self.value:f}{suffix}"
         if self.at_most is None:
-            return f"at least {self.at_least:f}{suffix}"
+            return f"at least {about}{self.at_least:f}{suffix}"
         if self.at_least is None:
-            return f"at most {self.at_most:f}{suffix}"
-        return f"{self.at_least:f} to {self.at_most:f}{suffix}"
+            return f"at most {about}{self.at_most:f}{suffix}"
+        return f"{about}{self.at_least:f} to {self.at_most:f}{suffix}"
 
 
 class Explanation(_Strict):
@@ -228,3 +230,12 @@ def read_claims(paths: list[Path]) -> dict[Path, ClaimsFile]:
                 raise MteError(f"{path}: claim {claim.id} is also in {seen[claim.id]}; rename one")
             seen[claim.id] = path
     return files
+
+
+def citation(source: Source, claim: Claim) -> str:
+    """Such as `Noh et al., §4.2` or `Noh et al., Figure 15`."""
+    places = [place.strip() for place in claim.section.split(",")]
+    marked = [
+        f"§{place}" if re.match(r"\d|[IVX]+\b|[A-Z]\.\d", place) else place for place in places
+    ]
+    return ", ".join([source.name, *marked])

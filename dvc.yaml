@@ -1,0 +1,104 @@
+# The pipeline that `mte build` runs; plain `dvc repro` runs it too.
+# Outputs are cheap to remake, so none is kept in DVC's cache.
+stages:
+  # Hashes the package's source for each stage below, since DVC can watch only the study's files.
+  stamps:
+    cmd: mte stage stamps
+    always_changed: true
+    outs:
+      - build/stamps: {cache: false}
+
+  analysis:
+    cmd: mte stage analysis
+    deps:
+      - data
+      - params.yaml
+      - build/stamps/analysis.txt
+    outs:
+      - build/tables: {cache: false}
+
+  # A chapter that reads a table or parameter that is not listed here fails, and names it.
+  chapter-costs:
+    cmd: mte stage chapter costs
+    deps:
+      - notebooks/costs.md
+      - build/stamps/chapter-costs.txt
+      - build/tables/costs.csv
+      - build/tables/cliffs.csv
+      - build/tables/analog-scores.csv
+    params: [cliff, confidence]
+    outs:
+      - build/chapters/costs.ipynb: {cache: false}
+
+  chapter-spec:
+    cmd: mte stage chapter spec
+    deps:
+      - notebooks/spec.md
+      - build/stamps/chapter-spec.txt
+      - build/tables/spec2006
+      - build/tables/spec2017
+      - build/tables/claims-spec.csv
+    params: [cliff, confidence, interventions, margin, predecessors, printed_tolerance]
+    outs:
+      - build/chapters/spec.ipynb: {cache: false}
+
+  chapter-attribution:
+    cmd: mte stage chapter attribution
+    deps:
+      - notebooks/attribution.md
+      - build/stamps/chapter-attribution.txt
+      - build/tables/cliffs.csv
+      - build/tables/attribution.csv
+      - build/tables/interventions.csv
+      - build/tables/store-cycles.csv
+      - build/tables/store_loop
+      - build/tables/hazard
+      - build/tables/claims-attribution.csv
+    params: [cliff, confidence, dominant_share, margin]
+    outs:
+      - build/chapters/attribution.ipynb: {cache: false}
+
+  chapter-analogs:
+    cmd: mte stage chapter analogs
+    deps:
+      - notebooks/analogs.md
+      - build/stamps/chapter-analogs.txt
+      - build/tables/analog-pairs.csv
+      - build/tables/analog-scores.csv
+      - build/tables/analog-regressions.csv
+      - build/tables/spec2006
+      - build/tables/claims-analogs.csv
+    params: [cliff, confidence, usable_error]
+    outs:
+      - build/chapters/analogs.ipynb: {cache: false}
+
+  chapter-datasets:
+    cmd: mte stage chapter datasets
+    deps:
+      - notebooks/datasets.md
+      - build/stamps/chapter-datasets.txt
+      - build/tables/datasets.csv
+      - build/tables/dataset-caveats.csv
+      - build/tables/dataset-devices.csv
+      - build/tables/dataset-files.csv
+      - build/tables/left-out.csv
+    outs:
+      - build/chapters/datasets.ipynb: {cache: false}
+
+  render:
+    cmd: mte stage render
+    deps:
+      - book/_config.yml
+      - book/_toc.yml
+      - book/_static
+      - book/pages
+      - book/references.bib
+      - build/stamps/render.txt
+      - build/chapters/costs.ipynb
+      - build/chapters/spec.ipynb
+      - build/chapters/attribution.ipynb
+      - build/chapters/analogs.ipynb
+      - build/chapters/datasets.ipynb
+    outs:
+      # DVC would delete the last good book before trying to make the next.
+      - book/_build/html: {cache: false, persist: true}

@@ -1,0 +1,51 @@
+"""What the datasets say of themselves, as tables."""
+
+import hashlib
+
+import pandas as pd
+
+from mteanalysis.data.dataset import Dataset
+from mteanalysis.data.schema import TABLE_FILE
+
+_MANIFEST_FIELDS = ["title", "evidence", "source", "command", "credit", "licence"]
+
+
+def dataset_table(datasets: list[Dataset]) -> pd.DataFrame:
+    rows = [
+        [
+            dataset.name,
+            *(getattr(dataset.manifest, field) for field in _MANIFEST_FIELDS),
+            ";".join(sorted(dataset.rows["experiment"].unique())),
+            ";".join(sorted(dataset.rows["kind"].unique())),
+            len(dataset.rows),
+            hashlib.sha256((dataset.folder / TABLE_FILE).read_bytes()).hexdigest(),
+        ]
+        for dataset in datasets
+    ]
+    columns = ["dataset", *_MANIFEST_FIELDS, "experiments", "kind", "rows", "sha256"]
+    return pd.DataFrame(rows, columns=columns)
+
+
+def device_table(datasets: list[Dataset]) -> pd.DataFrame:
+    rows = [
+        (dataset.name, device, dataset.manifest.devices.get(device, ""))
+        for dataset in datasets
+        for device in sorted(dataset.rows["device"].unique())
+    ]
+    return pd.DataFrame(rows, columns=["dataset", "device", "description"])
+
+
+def file_table(datasets: list[Dataset]) -> pd.DataFrame:
+    rows = [(dataset.name, file) for dataset in datasets for file in dataset.manifest.files]
+    return pd.DataFrame(rows, columns=["dataset", "file"])
+
+
+def caveat_table(datasets: list[Dataset]) -> pd.DataFrame:
+    """Each caveat once for every experiment of its dataset, and an empty one to mark the pair."""
+    rows = [
+        (experiment, dataset.name, caveat)
+        for dataset in datasets
+        for experiment in sorted(dataset.rows["experiment"].unique())
+        for caveat in ["", *dataset.manifest.caveats]
+    ]
+    return pd.DataFrame(rows, columns=["experiment", "dataset", "caveat"])

@@ -1,0 +1,293 @@
+"""Microarchitectural attribution: what each split says of each cliff."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+from markupsafe import Markup
+
+from mteanalysis.analysis.attribution import CLIFF, CYCLES_EACH, INSTRUCTIONS, UNEXPLAINED
+from mteanalysis.analysis.geomeans import workload_names
+from mteanalysis.chapters import mechanisms
+from mteanalysis.chapters.causes import PROGRAM, cause_title, causes_table, steepest
+from mteanalysis.data.variants import condition_title, variant_title
+from mteanalysis.page.chapter import Chapter
+from mteanalysis.page.exhibits import Columns, figure, table
+from mteanalysis.page.markup import box, bullets, paragraph, phrase, say, section, with_detail
+from mteanalysis.page.words import (
+    between,
+    count,
+    estimate,
+    interval,
+    listing,
+    percent,
+    times,
+    with_series,
+)  # fmt: skip
+from mteanalysis.plots.sheet import Key
+from mteanalysis.plots.theme import GREY, INDIGO, OLIVE, TEAL, WINE, Style, style_of
+from mteanalysis.plots.waterfalls import waterfall
+
+# A step between modes has the colour of the mode that adds it.
+_COLOURS = {
+    "tagging and checks": style_of("async").colour,
+    "synchronous loads": style_of("asymm").colour,
+    "synchronous stores": style_of("sync").colour,
+    "synchronous checks": WINE,
+    INSTRUCTIONS: TEAL,
+    CYCLES_EACH: INDIGO,
+    UNEXPLAINED: GREY,
+}
+# More rows than this would make a figure longer than anyone reads; the table has them all.
+_MOST_DRAWN = 40
+
+
+class Attribution(Chapter):
+    topic = "attribution"
+    experiments = ("store_loop", "hazard")
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.cliffs = steepest(self.read("cliffs"))
+        self.steps = with_series(self.read("attribution"))
+
+    def _split(self, kind: str) -> pd.DataFrame:
+        """One kind of split, for each program's cliff in the strictest mode that has it."""
+        steps = self.steps[self.steps["split"].str.startswith(kind)]
+        return steps.merge(steps[CLIFF].drop_duplicates(PROGRAM, keep="last"))
+
+    @section
+    def answer(self) -> Iterator[Markup]:
+        threshold = times(self.setting("cliff"))
+        if self.cliffs.empty:
+            finding = "No program in this study is shown to slow down by {t} or more, "
+            yield box("answer", say(finding + "so there is nothing to attribute.", t=threshold))
+        else:
+            groups = sorted(self.cliffs.groupby("cause"), key=lambda pair: -len(pair[1]))
+            yield box(
+                "answer",
+                say(
+                    "These data hold {n}, counting a program on a core once: slowdowns of {t} or "
+                    "more. What the contrasts between runs put them down to:",
+                    n=count(len(self.cliffs), "cliff"),
+                    t=threshold,
+                ),
+                bullets(
+                    phrase(
+                        "**{cause}:** {n} of {span}, on {cores}.",
+                        cause=cause_title(cause),
+                        n=count(len(group), "cliff"),
+                        span=between(group["ratio"]),
+                        cores=listing(group["series"]),
+                    )
+                    for cause, group in groups
+                ),
+            )
+        yield from self.absent_from_chapter()
+
+    @section
+    def one_cliff(self) -> Iterator[Markup]:
+        steps = self._split("mode")
+        if steps.empty:
+            yield say("There is no cliff to work through.")
+            return
+        # The largest among those that the most modes divide.
+        depth = steps.groupby(CLIFF)["step"].transform("size")
+        deepest = steps[depth == depth.max()]
+        example = steps.merge(deepest.nlargest(1, "total")[CLIFF])
+        lead = example.iloc[0]
+        yield say(
+            "Take {workload} on {core}, which slows down by {total} in {mode}. Its runs in each "
+            "mode give {total} = {product}:",
+            workload=lead["workload"],
+            core=lead["series"],
+            mode=variant_title(lead["variant"]),
+            total=times(lead["total"], 3),
+            product=" × ".join(f"{ratio:.3f}" for ratio in example["ratio"]),
+        )
+        yield bullets(
+            phrase(
+                "{step}: {factor}, or {share} of the log slowdown",
+                step=step.step,
+                factor=estimate(step, digits=3),
+                share=percent(step.share),
+            )
+            for step in example.itertuples()
+        )
+
+    @section
+    def by_mode(self) -> Iterator[Markup]:
+        steps = self._split("mode")
+        if steps.empty:
+            yield say("There is no cliff to split by mode.")
+            return
+        caption = phrase(
+            "**Each cliff, split by mode.** A bar starts where the one above it ends, so the last "
+            "ends at the whole slowdown, and the longest is the cause. Black lines are each "
+            "step’s own {level} interval.",
+            level=self.confidence,
+        )
+        yield _waterfall("by-mode", steps, caption)
+        alone = steps[steps["step"] == UNEXPLAINED]
+        if len(alone):
+            yield say(
+                "{cores} did not run the looser modes, so this split leaves the grey bars whole.",
+                cores=listing(alone["series"]),
+            )
+
+    @section
+    def by_counters(self) -> Iterator[Markup]:
+        steps = self._split("counters")
+        if steps.empty:
+            yield say(
+                "No cliff has both counts. Add the metrics `cycles` and `instructions` to a "
+                "cliff’s own dataset, for the mode and for its baseline."
+            )
+            return
+        more, slower = (steps[steps["step"] == step] for step in (INSTRUCTIONS, CYCLES_EACH))
+        lacking = self.cliffs[~self.cliffs["series"].isin(steps["series"])]
+        yield paragraph(
+            phrase(
+                "Where there are counts, instructions grow by {more}, and cycles an instruction "
+                "by {slower}. The second is the larger in {n} of {total}.",
+                more=between(more["ratio"]),
+                slower=between(slower["ratio"]),
+                n=int((slower["ratio"].to_numpy() > more["ratio"].to_numpy()).sum()),
+                total=count(len(more), "cliff"),
+            ),
+            "A count from a single execution has no interval." if more["low"].isna().any() else "",
+            phrase("There are no counts for {cores}.", cores=listing(lacking["series"], "or"))
+            if len(lacking)
+            else "",
+        )
+        caption = phrase(
+            "**Each cliff, split by counters.** The grey bar is the gap between the counted "
+            "cycles and the timed runs."
+        )
+        yield _waterfall("by-counters", steps, caption)
+
+    @section
+    def by_intervention(self) -> Iterator[Markup]:
+        steps = self._split("intervention")
+        if steps.empty:
+            yield say(
+                "No cliff was run again with a mechanism switched off. Store such runs as a "
+                "condition of the cliff’s dataset, and name it under `interventions` in "
+                "`params.yaml`."
+            )
+        for _, pair in steps.groupby([*CLIFF, "split"], sort=False):
+            removed, left = pair.itertuples()
+            yield say(
+                "With {mechanism} switched off, the slowdown of {workload} on {core} goes from "
+                "{total} to {left}. So the mechanism accounts for a factor of {removed}, which is "
+                "{share} of the log slowdown.",
+                mechanism=removed.step,
+                workload=removed.workload,
+                core=removed.series,
+                total=times(removed.total, 3),
+                left=estimate(left, digits=3),
+                removed=estimate(removed, digits=3),
+                share=percent(removed.share),
+            )
+        for effect in with_series(self.read("interventions")).itertuples():
+            own = self.cliffs[
+                (self.cliffs["dataset"] == effect.dataset)
+                & (self.cliffs["cause"] == effect.mechanism)
+            ]
+            shifts = listing(f"{c.name} by {times(c.baseline_shift)}" for c in own.itertuples())
+            yield paragraph(
+                phrase(
+                    "**The intervention moves the baseline too.** On {core}, the untagged suite "
+                    "itself slows down by {shift}{shifts}.",
+                    core=effect.series,
+                    shift=times(effect.shift),
+                    shifts=Markup(", and {}").format(shifts) if shifts else "",
+                ),
+                "A cost that vanishes on that slower machine may only be hidden behind the new "
+                "bottleneck, and the setting is no way to make MTE cheap."
+                if effect.shift > 1 + self.setting("margin")
+                else "",
+            )
+
+    @section
+    def causes(self) -> Iterator[Markup]:
+        if self.cliffs.empty:
+            yield say("There is no cliff, and so no cause.")
+            return
+        caption = phrase(
+            "**Each cliff and its cause.** A step counts as the cause if it holds at least {share} "
+            "of the log slowdown and its interval lies above 1.",
+            share=percent(self.setting("dominant_share")),
+        )
+        yield causes_table(self.read("cliffs"), caption)
+        explained = self.cliffs.loc[self.cliffs["claim"] != "", "claim"].unique()
+        if len(explained):
+            yield say(
+                "The last column rests on the paper’s word, because the counters and runs behind "
+                "it are not public:"
+            )
+            yield from self.quote(*explained)
+        yield self._all_steps()
+
+    def _all_steps(self) -> Markup:
+        rows = list(self.steps.itertuples())
+        names = workload_names(self.steps)
+        columns: Columns = {
+            "Step": [with_detail(row.step, _split_title(row.split)) for row in rows],
+            "Factor": [with_detail(times(r.ratio, 3), interval(r.low, r.high, 3)) for r in rows],
+            "Share": [percent(row.share) for row in rows],
+        }
+        caption = phrase("**Every step,** with its {level} interval.", level=self.confidence)
+        cliffs = [
+            f"{name} on {row.series}, {times(row.total)} in {variant_title(row.variant)}"
+            for row, name in zip(rows, names, strict=True)
+        ]
+        fold = "Every step of every cliff"
+        return table("steps", columns, self.steps, caption, fold=fold, groups=cliffs)
+
+    @section
+    def store_loop(self) -> Iterator[Markup]:
+        cycles = with_series(self.read("store-cycles"))
+        if (cycles["variant"] != "off").any():
+            yield from mechanisms.store_loop(cycles, self.confidence)
+            yield self.folded_caveats("store_loop", cycles)
+        else:
+            yield self.lacking(
+                "store loop with enough dependent adds to time a cycle", "store_loop"
+            )
+
+    @section
+    def hazard(self) -> Iterator[Markup]:
+        grid = mechanisms.hazard_grid(with_series(self.runs("hazard")))
+        if grid.empty:
+            yield self.lacking("runs of the list-and-stride test", "hazard")
+        else:
+            yield from mechanisms.hazard(grid, self.setting("cliff"))
+            yield self.folded_caveats("hazard", grid)
+
+
+def _split_title(split: str) -> str:
+    kind, _, condition = split.partition(":")
+    return f"by {kind}" + (f": {condition_title(condition)}" if condition else "")
+
+
+def _waterfall(name: str, steps: pd.DataFrame, caption: Markup) -> Markup:
+    largest = steps.drop_duplicates(CLIFF).nlargest(_MOST_DRAWN, "total")
+    drawn = steps.merge(largest[CLIFF])
+    if len(drawn) < len(steps):
+        caption += f" Only the {_MOST_DRAWN} largest cliffs are drawn."
+    rows = (
+        workload_names(drawn) + ", " + drawn["variant"].map(variant_title) + "\n" + drawn["series"]
+    )
+    # Two experiments may each have a workload of this name.
+    if rows.groupby(rows).size().ne(drawn.groupby(rows)["step"].nunique()).any():
+        rows = drawn["experiment"] + " " + rows
+    drawn = drawn.assign(row=rows, hue=drawn["step"], value=drawn["ratio"])
+    keys = {
+        step: Key(step, Style(_COLOURS.get(step, OLIVE), "s"))
+        for step in dict.fromkeys([*_COLOURS, *drawn["step"]])
+    }
+    alt = (
+        f"Bars that split each of {count(len(largest), 'cliff')} into its steps: "
+        f"{', '.join(drawn['step'].unique())}. The table of every step has the values."
+    )
+    return figure(name, waterfall(drawn, "slowdown so far", keys), steps, caption, alt)

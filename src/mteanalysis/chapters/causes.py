@@ -1,0 +1,82 @@
+"""The table of cliffs and their causes, which the first page and the attribution chapter share."""
+
+from typing import Any
+
+import pandas as pd
+from markupsafe import Markup
+
+from mteanalysis.analysis.attribution import SEVERAL, UNEXPLAINED
+from mteanalysis.analysis.geomeans import workload_names
+from mteanalysis.data.variants import variant_title
+from mteanalysis.page.exhibits import table
+from mteanalysis.page.markup import link, phrase, with_detail
+from mteanalysis.page.words import listing, percent, sentence_case, times, with_series
+
+PROGRAM = ["experiment", "dataset", "device", "core", "condition", "workload", "params"]
+
+_MEANINGS = {
+    "tagging and checks": "Tagging and tag checks, already in ASYNC",
+    "synchronous loads": "Checking loads synchronously",
+    "synchronous stores": "Checking stores synchronously",
+    "synchronous checks": "Checking synchronously",
+    SEVERAL: "Several steps, none dominant",
+    UNEXPLAINED: "Unexplained by any contrast",
+}
+
+
+def cause_title(cause: str) -> str:
+    return _MEANINGS.get(cause, sentence_case(cause))
+
+
+def steepest(cliffs: pd.DataFrame) -> pd.DataFrame:
+    """One row a program and core: its cliff in the strictest mode, with all its `modes`."""
+    cliffs = with_series(cliffs)
+    if cliffs.empty:
+        return cliffs.assign(name="", modes="")
+    modes = cliffs.groupby(PROGRAM)["variant"].transform(lambda v: ", ".join(map(variant_title, v)))
+    cliffs = cliffs.assign(name=workload_names(cliffs), modes=modes)
+    return cliffs.drop_duplicates(PROGRAM, keep="last").reset_index(drop=True)
+
+
+def causes_table(cliffs: pd.DataFrame, caption: str) -> Markup:
+    groups = [
+        group.sort_values("ratio", ascending=False, kind="stable")
+        for _, group in steepest(cliffs).groupby(
+            ["series", "cause", "mechanism", "modes"], sort=False
+        )
+    ]
+    leads = [group.iloc[0] for group in groups]
+    columns = {
+        "Core": [lead["series"] for lead in leads],
+        "Cliffs": [
+            with_detail(
+                listing(f"{each.name} {times(each.ratio)}" for each in group.itertuples()),
+                "in " + listing(group["modes"].iloc[0].split(", ")),
+            )
+            for group in groups
+        ],
+        "What the data isolate": [
+            with_detail(cause_title(group["cause"].iloc[0]), _support(group)) for group in groups
+        ],
+        "On the paper’s word": [_word(lead) for lead in leads],
+    }
+    return table("causes", columns, cliffs, caption, kind="mte-cards")
+
+
+def _support(group: pd.DataFrame) -> str:
+    lead = group.iloc[0]
+    if not lead["cause_split"]:
+        return ""
+    low, high = percent(group["cause_share"].min()), percent(group["cause_share"].max())
+    share = low if low == high else f"{low} to {high}"
+    unsure = "; single runs" if group["low"].isna().any() else ""
+    return f"{share} of the log slowdown, by {lead['cause_split']}{unsure}"
+
+
+def _word(cliff: Any) -> str:
+    if not cliff["mechanism"]:
+        return "No cause given"
+    return with_detail(
+        sentence_case(cliff["mechanism"]),
+        phrase("{source}", source=link(f"audit.html#claim-{cliff['claim']}", cliff["cited"])),
+    )

@@ -1,0 +1,148 @@
+"""The two microbenchmarks that isolate a mechanism: the store loop, and the list and stride."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+from markupsafe import Markup
+
+from mteanalysis.analysis.store_loop import param_numbers
+from mteanalysis.analysis.verdicts import FASTER, SLOWER
+from mteanalysis.data.cores import core_title
+from mteanalysis.data.variants import condition_title, variant_title
+from mteanalysis.page.exhibits import figure, table
+from mteanalysis.page.markup import bullets, paragraph, phrase, with_detail
+from mteanalysis.page.words import between, estimate, interval, number, times
+from mteanalysis.plots.axes import spell_bytes, spell_number
+from mteanalysis.plots.curves import curve_plot
+from mteanalysis.plots.heatmaps import heat_map
+
+_GRID = ["stride_bytes", "array_bytes", "list_length"]
+# A heat map needs a grid; with fewer list lengths than this, a stride goes in the table only.
+_FEWEST_LENGTHS = 3
+
+
+def store_loop(cycles: pd.DataFrame, level: str) -> Iterator[Markup]:
+    core = ["dataset", "device", "core"]
+    fewest = cycles.groupby([*core, "condition"])["dependent_adds"].transform("min")
+    bare = cycles[cycles["dependent_adds"] == fewest]
+    sentences = []
+    for _, rows in bare.groupby(core, sort=False):
+        modes = [
+            between(each["cycles"], number)
+            + (" untagged" if variant == "off" else f" in {variant_title(variant)}")
+            for variant, each in rows.groupby("variant", sort=False)
+        ]
+        lead = rows.iloc[0]
+        sentences.append(
+            phrase(
+                "**{core}:** {modes}.",
+                core=core_title(lead["device"], lead["core"]),
+                modes="; ".join(modes),
+            )
+        )
+    yield paragraph("In the tightest loop, the cycles that one store takes are:")
+    yield bullets(sentences)
+
+    # Conditions of this loop repeat one another, so the first of each core is drawn.
+    drawn = cycles[cycles["condition"] == cycles.groupby(core)["condition"].transform("first")]
+    drawn = drawn.assign(
+        x=drawn["dependent_adds"] + 1,
+        value=drawn["cycles"],
+        hue=drawn["variant"],
+        panel=drawn["series"],
+    )
+    sheet = curve_plot(drawn, "dependent adds", "cycles an iteration", is_ratio=False)
+    for axes in sheet.axes:  # The axis is shifted by one, so that zero adds has a place on it.
+        adds = [n for n in (0, 4, 16, 64, 256, 1024) if n < axes.get_xlim()[1] - 1]
+        axes.set_xticks([n + 1 for n in adds], list(map(str, adds)))
+    caption = phrase(
+        "**The store loop, in cycles.** Where the curves coincide, the adds take longer than the "
+        "store. A curve that levels off above the untagged one shows a floor under each checked "
+        "store, which nothing overlaps."
+    )
+    alt = "Line plots of cycles an iteration against the number of dependent adds, for each core."
+    yield figure("store-loop", sheet, cycles, caption, alt)
+    columns = {
+        "Core": [
+            with_detail(core_title(row.device, row.core), condition_title(row.condition))
+            for row in bare.itertuples()
+        ],
+        "Variant": bare["variant"].map(variant_title),
+        "Adds": bare["dependent_adds"].map(spell_number),
+        "Cycles": [
+            with_detail(number(r.cycles), interval(r.low, r.high)) for r in bare.itertuples()
+        ],
+    }
+    caption = phrase(
+        "**Cycles in the tightest loop.** The {level} interval is that of the fitted slope alone.",
+        level=level,
+    )
+    yield table("store-cycles", columns, bare, caption, fold="Cycles a store, with intervals")
+
+
+def hazard_grid(ratios: pd.DataFrame) -> pd.DataFrame:
+    grid = ratios.assign(**{name: param_numbers(ratios["params"], name) for name in _GRID})
+    return grid.dropna(subset=_GRID)
+
+
+def hazard(grid: pd.DataFrame, threshold: float) -> Iterator[Markup]:
+    grid = grid.assign(footprint=grid["array_bytes"] * grid["list_length"])
+    arm = ["series", "variant", "workload"]
+    for _, cells in grid.groupby(arm, sort=False):
+        yield _hazard_sentence(cells, threshold)
+
+    grid = grid.sort_values("stride_bytes", kind="stable")
+    lengths = grid.groupby([*arm, "stride_bytes"])["list_length"].transform("nunique")
+    maps = grid[lengths >= min(_FEWEST_LENGTHS, lengths.max())]
+    for place, (_, cells) in enumerate(maps.groupby(arm, sort=False), start=1):
+        lead = cells.iloc[0]
+        drawn = cells.assign(
+            x=cells["array_bytes"],
+            y=cells["list_length"],
+            value=cells["ratio"],
+            certain=cells["verdict"].isin([SLOWER, FASTER]),
+            panel="stride " + cells["stride_bytes"].map(spell_bytes),
+        )
+        caption = phrase(
+            "**Slowdown in {mode} on {core}, {layout} list.** Red is slower and blue is faster; "
+            "bold figures pass the corrected test. The footprint grows toward the top right.",
+            mode=variant_title(lead["variant"]),
+            core=lead["series"],
+            layout=lead["workload"],
+        )
+        alt = f"Heat maps of slowdowns of {between(cells['ratio'])}, by array size and list length."
+        sheet = heat_map(drawn, "array size", "list length", spell_bytes, spell_number)
+        yield figure(f"hazard-{place}", sheet, cells, caption, alt)
+
+    worst = grid.loc[grid.groupby([*arm, "stride_bytes"], sort=False)["ratio"].idxmax()]
+    rows = list(worst.itertuples())
+    columns = {
+        "Core": [with_detail(r.series, f"{variant_title(r.variant)}, {r.workload}") for r in rows],
+        "Stride": worst["stride_bytes"].map(spell_bytes),
+        "Largest slowdown": [with_detail(times(r.ratio), interval(r.low, r.high)) for r in rows],
+        "At": [f"{spell_number(r.list_length)} × {spell_bytes(r.array_bytes)}" for r in rows],
+    }
+    caption = phrase("**The largest slowdown at each stride,** among the cells that were run.")
+    yield table("hazard-strides", columns, worst, caption, fold="Every stride")
+
+
+def _hazard_sentence(cells: pd.DataFrame, threshold: float) -> Markup:
+    worst = next(cells.nlargest(1, "ratio").itertuples())
+    large = cells[(cells["ratio"] >= threshold) & (cells["low"] > 1)]
+    largest = phrase(
+        "On {core} in {mode}, the largest slowdown is {worst}, at a stride of {stride}.",
+        core=worst.series,
+        mode=variant_title(worst.variant),
+        worst=estimate(worst),
+        stride=spell_bytes(worst.stride_bytes),
+    )
+    if large.empty:
+        return paragraph(largest)
+    return paragraph(
+        largest,
+        phrase(
+            "The smallest footprint at which a cell is shown to reach {t} is {size}.",
+            t=times(threshold),
+            size=spell_bytes(large["footprint"].min()),
+        ),
+    )

@@ -1,0 +1,62 @@
+"""Noh et al.'s Figure 2 beside what the published runs give."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+from markupsafe import Markup
+
+from mteanalysis.data.variants import variant_title
+from mteanalysis.page.exhibits import table
+from mteanalysis.page.markup import folded, paragraph, phrase, with_detail
+from mteanalysis.page.words import count, listing, number, with_series
+
+
+def beside_the_paper(both: pd.DataFrame, tolerance: float) -> Iterator[Markup]:
+    both = with_series(both)
+    off = both[~both["reproduced"]]
+    agreement = phrase(
+        "These runs give **{same} of the {total} printed cells** to within {tolerance}.",
+        same=len(both) - len(off),
+        total=len(both),
+        tolerance=f"{tolerance:g}",
+    )
+    exceptions = phrase(
+        "The other {n} {where}. The public runs may predate the ones that the authors printed.",
+        n=count(len(off), "is", "are"),
+        where=listing(f"{row.workload} on {row.series}" for row in off.itertuples()),
+    )
+    yield paragraph(agreement, exceptions if len(off) else "")
+    if len(off):
+        columns = {
+            "Cell": [
+                with_detail(row.workload, f"{row.series}, {variant_title(row.variant)}")
+                for row in off.itertuples()
+            ],
+            "The paper prints": off["printed"].map(number),
+            "These runs give": [number(ratio, 3) for ratio in off["ratio"]],
+        }
+        yield table("figure-2-differences", columns, off, phrase("**The cells that differ.**"))
+    yield folded(
+        "All of Figure 2, core by core",
+        *(
+            _core_table(f"figure-2-{place}", core)
+            for place, (_, core) in enumerate(both.groupby("series", sort=False), start=1)
+        ),
+    )
+
+
+def _core_table(name: str, core: pd.DataFrame) -> Markup:
+    names = list(core["workload"].unique())
+    columns: dict[str, list[str]] = {"Benchmark": names}
+    for variant, cells in core.groupby("variant", sort=False):
+        texts = {
+            cell.workload: phrase(
+                "{printed} / {ours}" if cell.reproduced else "**{printed} / {ours}**",
+                printed=number(cell.printed),
+                ours=number(cell.ratio),
+            )
+            for cell in cells.itertuples()
+        }
+        columns[variant_title(variant)] = [texts.get(each, "") for each in names]
+    caption = phrase("**{core}:** printed / these runs.", core=core["series"].iloc[0])
+    return table(name, columns, core, caption)

@@ -1,0 +1,60 @@
+"""The figure and tables that any suite of programs gets."""
+
+import pandas as pd
+from markupsafe import Markup
+
+from mteanalysis.analysis.geomeans import workload_names
+from mteanalysis.data.schema import GEOMEAN
+from mteanalysis.data.variants import variant_title
+from mteanalysis.page.exhibits import figure, table
+from mteanalysis.page.markup import phrase, with_detail
+from mteanalysis.page.words import between, interval, times
+from mteanalysis.plots.dots import dot_plot
+
+
+def workloads(ratios: pd.DataFrame) -> pd.DataFrame:
+    return ratios[ratios["workload"] != GEOMEAN]
+
+
+def geomeans(ratios: pd.DataFrame) -> pd.DataFrame:
+    return ratios[ratios["workload"] == GEOMEAN]
+
+
+def suite_figure(
+    name: str,
+    ratios: pd.DataFrame,
+    caption: str,
+    *,
+    columns: int = 3,
+    reach: float = 0,
+    rows: pd.Series | None = None,
+) -> Markup:
+    """A panel for each `series`. With `reach`, each has its own axis, at least that long."""
+    drawn = ratios.assign(
+        row=workload_names(ratios) if rows is None else rows,
+        hue=ratios["variant"],
+        value=ratios["ratio"],
+        panel=ratios["series"],
+    )
+    # The panels keep their order, and the geomean stays below every panel's workloads.
+    drawn = pd.concat([workloads(drawn), geomeans(drawn)])
+    sheet = dot_plot(drawn, "slowdown", columns=columns, same_scale=not reach, reach=reach or 1)
+    worst = drawn.loc[drawn["ratio"].idxmax()]
+    alt = (
+        f"Dot plot of each workload's slowdown, with a panel for each core. Slowdowns span "
+        f"{between(ratios['ratio'])}; the largest is {worst['row']} on {worst['series']}."
+    )
+    return figure(name, sheet, ratios, caption, alt)
+
+
+def ratio_table(name: str, ratios: pd.DataFrame, level: str, fold: str = "") -> Markup:
+    """A row for each ratio, with its interval, verdict and warnings."""
+    rows = list(ratios.itertuples())
+    columns = {
+        "Workload": workload_names(ratios),
+        "Slowdown": [with_detail(times(r.ratio, 3), interval(r.low, r.high, 3)) for r in rows],
+        "Verdict": [with_detail(row.verdict, row.warnings) for row in rows],
+    }
+    caption = phrase("**Each ratio,** with its {level} interval where it has one.", level=level)
+    groups = [f"{row.series}, {variant_title(row.variant)}" for row in rows]
+    return table(name, columns, ratios, caption, fold=fold, groups=groups)

@@ -1,0 +1,1 @@
+"""The parts that chapters are made of: sentences, tables and figures, as safe HTML."""

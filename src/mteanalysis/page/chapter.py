@@ -1,0 +1,147 @@
+"""What every chapter can do: read its tables and settings, cite claims, and say what it lacks."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+from markupsafe import Markup
+
+from mteanalysis.data.location import require_study
+from mteanalysis.data.pipeline import declared_here
+from mteanalysis.data.published import PUBLISHED
+from mteanalysis.data.results import RESULTS_FOLDER, read_result
+from mteanalysis.data.schema import HARDWARE_EVIDENCE
+from mteanalysis.data.settings import read_settings
+from mteanalysis.errors import MteError
+from mteanalysis.page import citations
+from mteanalysis.page.exhibits import dataset_link
+from mteanalysis.page.markup import box, bullets, folded, phrase, say, section
+from mteanalysis.page.words import count, level, listing
+
+
+class Chapter:
+    # The claims that the chapter lists, and the experiments whose caveats it shows.
+    topic = ""
+    experiments: tuple[str, ...] = ()
+
+    def __init__(self) -> None:
+        self._study = require_study()
+        self._settings = read_settings(self._study)
+        self._declared = declared_here()
+        self._tables: dict[str, pd.DataFrame] = {}
+        self._quoted: set[str] = set()
+
+    def read(self, name: str) -> pd.DataFrame:
+        """A table of the analysis stage. One that dvc.yaml omits would let the page go stale."""
+        path = RESULTS_FOLDER / f"{name}.csv"
+        if self._declared and not any(path.is_relative_to(dep) for dep in self._declared.deps):
+            raise MteError(f"add {path} to this chapter's deps in dvc.yaml")
+        if name not in self._tables:
+            if not (self._study / path).is_file():
+                raise MteError(f"{path} does not exist; run `mte build` first")
+            self._tables[name] = read_result(self._study / path)
+        return self._tables[name]
+
+    def setting(self, name: str) -> Any:
+        if self._declared and name not in self._declared.params:
+            raise MteError(f"add {name} to this chapter's params in dvc.yaml")
+        return getattr(self._settings, name)
+
+    @property
+    def confidence(self) -> str:
+        return level(self.setting("confidence"))
+
+    def runs(self, experiment: str) -> pd.DataFrame:
+        """The experiment's primary ratios from runs on hardware, printed ratios aside."""
+        table = self.ratios(experiment)
+        return table[table["primary"] & (table["kind"] != "ratio")]
+
+    def ratios(self, experiment: str) -> pd.DataFrame:
+        table = self.read(f"{experiment}/ratios")
+        return table[table["evidence"].isin(HARDWARE_EVIDENCE)]
+
+    def levels(self, experiment: str, metric: str) -> pd.DataFrame:
+        table = self.read(f"{experiment}/levels")
+        return table[table["evidence"].isin(HARDWARE_EVIDENCE) & (table["metric"] == metric)]
+
+    def lacking(self, what: str, experiment: str) -> Markup:
+        """The one line that stands for a section with no data."""
+        return box(
+            "lacking",
+            say(
+                "This study has no {what}. Add a dataset of experiment `{experiment}` under "
+                "`data/measured/`, and run `mte build`.",
+                what=what,
+                experiment=experiment,
+            ),
+        )
+
+    def absent(self, names: list[str]) -> Iterator[Markup]:
+        if names:
+            yield box(
+                "lacking",
+                say(
+                    "Missing from this study: the published {datasets} {names}. `mte init DIR` "
+                    "makes a study that has all of them.",
+                    datasets="dataset" if len(names) == 1 else "datasets",
+                    names=listing(names),
+                ),
+            )
+
+    def absent_from_chapter(self) -> Iterator[Markup]:
+        present = {name for each in self.experiments for name in self._caveats(each)["dataset"]}
+        expected = [name for name, held in PUBLISHED.items() if set(held) & set(self.experiments)]
+        yield from self.absent([name for name in expected if name not in present])
+
+    def _caveats(self, experiment: str) -> pd.DataFrame:
+        return self.read(f"{experiment}/caveats")
+
+    def caveats_of(self, experiment: str, shown: pd.DataFrame) -> Markup:
+        """The caveats of the datasets in `shown`, each once, with the datasets that it concerns."""
+        caveats = self._caveats(experiment)
+        caveats = caveats[caveats["dataset"].isin(shown["dataset"]) & (caveats["caveat"] != "")]
+        several = shown["dataset"].nunique()
+        return bullets(
+            phrase(
+                "{caveat} ({names})",
+                caveat=caveat,
+                names=listing(map(dataset_link, held["dataset"])),
+            )
+            if len(held) < several
+            else caveat
+            for caveat, held in caveats.groupby("caveat", sort=False)
+        )
+
+    def folded_caveats(self, experiment: str, shown: pd.DataFrame) -> Markup:
+        listed = self.caveats_of(experiment, shown)
+        return folded("Caveats of these data", listed) if listed else Markup("")
+
+    def quote(self, *ids: str) -> Iterator[Markup]:
+        """Cites claims of the chapter's topic. A final `*` matches any ending."""
+        claims = self.read(f"claims-{self.topic}")
+        for wanted in ids:
+            prefix = wanted.removesuffix("*")
+            match = (
+                claims["id"] == wanted if prefix == wanted else claims["id"].str.startswith(prefix)
+            )
+            for claim in claims[match].itertuples():
+                self._quoted.add(claim.id)
+                yield citations.cited(claim, with_note=True)
+
+    @section
+    def cite(self, *ids: str) -> Iterator[Markup]:
+        yield from self.quote(*ids)
+
+    @section
+    def other_claims(self) -> Iterator[Markup]:
+        """The topic's claims that the chapter has not yet quoted."""
+        claims = self.read(f"claims-{self.topic}")
+        rest = claims[~claims["id"].isin(self._quoted)]
+        if len(rest):
+            words = pd.Series([citations.verdict_word(claim) for claim in rest.itertuples()])
+            tally = ", ".join(f"{word} {n}" for word, n in words.value_counts().items())
+            noun = "more claim" if len(rest) < len(claims) else "claim"
+            yield folded(
+                f"{count(len(rest), noun)} on this subject ({tally})",
+                *map(citations.cited, rest.itertuples()),
+            )

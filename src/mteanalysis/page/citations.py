@@ -1,0 +1,75 @@
+"""A cited claim on a page: its statement, its source, and what this study's data make of it."""
+
+from typing import Any
+
+import pandas as pd
+from markupsafe import Markup
+
+from mteanalysis.page.markup import link, phrase
+from mteanalysis.page.words import number
+
+# A table printed by the same paper can only be consistent with its prose, never confirm it.
+_OF_A_TABLE = {"supported": "consistent", "differs": "inconsistent"}
+_SUFFIXES = {"ratio": "×", "overhead": "%", "percent": "%"}
+
+
+def verdict_word(claim: Any) -> str:
+    word = _OF_A_TABLE.get(claim.verdict) if claim.basis == "table" else None
+    return word or str(claim.verdict).replace("-", " ")
+
+
+def badge(claim: Any) -> Markup:
+    word = verdict_word(claim)
+    return Markup('<span class="mte-verdict mte-{}">{}</span>').format(word.replace(" ", "-"), word)
+
+
+def claimed(claim: Any) -> str:
+    if claim.scale == "ratio" and claim.claimed[-1:].isdigit():
+        return f"{claim.claimed}×"
+    return f"{claim.claimed} {claim.unit}".strip()
+
+
+def _digits(claim: Any) -> int:
+    """One digit more than the source printed, so that a near miss shows."""
+    words = str(claim.claimed).replace("%", "").split()
+    printed = max((len(word.partition(".")[2]) for word in words), default=0)
+    whole = claim.scale == "number" and claim.found == round(claim.found)
+    return 0 if whole else min(4, max(printed + 1, 2 if claim.scale == "ratio" else 1))
+
+
+def found(claim: Any) -> str:
+    if pd.isna(claim.found):
+        return ""
+    suffix = _SUFFIXES.get(claim.scale) or f" {claim.unit}".rstrip()
+    return number(claim.found, _digits(claim)) + suffix
+
+
+def spread(claim: Any) -> str:
+    if claim.judged_by in ("", "point"):
+        return "no interval" if claim.judged_by else ""
+    if pd.isna(claim.low):
+        return "unbounded interval"
+    ends = f"{number(claim.low, _digits(claim))} to {number(claim.high, _digits(claim))}"
+    return ends + ("" if claim.judged_by == "interval" else ", within one process")
+
+
+def outcome(claim: Any) -> Markup:
+    """The sentence that sets claimed beside found."""
+    if claim.verdict == "no-data":
+        return phrase("To decide it: {needs}", needs=claim.needs)
+    if claim.basis == "table":
+        template = "The text prints {claimed}; the printed table gives {found}."
+    else:
+        template = "The paper prints {claimed}; these runs give {found} ({spread})."
+    return phrase(template, claimed=claimed(claim), found=found(claim), spread=spread(claim))
+
+
+def source_link(claim: Any) -> Markup:
+    return link(f"audit.html#claim-{claim.id}", claim.cited)
+
+
+def cited(claim: Any, with_note: bool = False) -> Markup:
+    note = claim.note if with_note or claim.verdict != "supported" else ""
+    return Markup('<div class="mte-claim"><p>{} <cite>({})</cite></p><p>{} {} {}</p></div>').format(
+        claim.statement, source_link(claim), badge(claim), outcome(claim), note
+    )

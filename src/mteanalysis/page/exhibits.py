@@ -1,0 +1,127 @@
+"""Figures and tables. Each names its evidence and datasets, and links its own numbers as CSV."""
+
+import base64
+from collections.abc import Iterable, Mapping
+from itertools import pairwise
+from urllib.parse import quote
+
+import pandas as pd
+from markupsafe import Markup
+
+from mteanalysis.data import spreadsheet
+from mteanalysis.page.markup import folded, link
+from mteanalysis.page.words import listing
+from mteanalysis.plots.sheet import PAGE_WIDTH, Sheet
+
+Columns = dict[str, Iterable[object]]
+
+# Columns that exist only to steer a plot, and repeat the real ones.
+_DRAWING_COLUMNS = ["row", "hue", "panel", "series", "x", "y", "far", "certain", "primary"]
+_DATASET_COLUMNS = (
+    "dataset",
+    "printed_dataset",
+    "predictor_dataset",
+    "earlier_dataset",
+    "datasets",
+)
+_MOST_DATASETS_NAMED = 6
+_PIXELS_AN_INCH = 96
+
+
+def dataset_anchor(name: str) -> str:
+    return "dataset-" + quote(name, safe="").replace("%", "_")
+
+
+def dataset_link(name: str) -> Markup:
+    return link(f"datasets.html#{dataset_anchor(name)}", name)
+
+
+def figure(name: str, sheet: Sheet, numbers: pd.DataFrame, caption: str, alt: str) -> Markup:
+    """`alt` says what is drawn, for a reader who cannot see it; `caption`, what to see in it."""
+    page = _embed(f"{name}.svg", "image/svg+xml", sheet.svg())
+    height = sheet.figure.get_figheight()
+    phone = _embed(f"{name}-phone.svg", "image/svg+xml", sheet.svg(phone=True))
+    phone_size = [round(side * _PIXELS_AN_INCH) for side in sheet.figure.get_size_inches()]
+    return Markup(
+        '<figure class="mte-figure"><picture>'
+        '<source media="(max-width: 560px)" srcset="{}" width="{}" height="{}">'
+        '<img src="{}" alt="{}" width="{}" height="{}"></picture>\n'
+        "<figcaption>{} {}</figcaption></figure>"
+    ).format(
+        phone,
+        *phone_size,
+        page,
+        Markup(alt).striptags() if isinstance(alt, Markup) else alt,
+        round(PAGE_WIDTH * _PIXELS_AN_INCH),
+        round(height * _PIXELS_AN_INCH),
+        caption,
+        origin(name, numbers),
+    )
+
+
+def table(
+    name: str,
+    columns: Mapping[str, Iterable[object]],
+    numbers: pd.DataFrame,
+    caption: str,
+    *,
+    fold: str = "",
+    kind: str = "",
+    groups: Iterable[str] = (),
+) -> Markup:
+    """`columns` maps each heading to its cells. `fold` hides the table behind that summary.
+
+    `groups` names a group for each row; a line across the table opens each new one.
+    """
+    head = Markup("").join(Markup('<th scope="col">{}</th>').format(each) for each in columns)
+    rows = [
+        Markup("<tr>{}</tr>").format(
+            Markup("").join(
+                Markup('<td data-label="{}">{}</td>').format(heading, cell)
+                for heading, cell in zip(columns, cells, strict=True)
+            )
+        )
+        for cells in zip(*columns.values(), strict=True)
+    ]
+    opener = Markup('<tr><th scope="rowgroup" colspan="{}">{}</th></tr>\n')
+    for place, (before, group) in enumerate(pairwise([None, *groups])):
+        if group != before:
+            rows[place] = opener.format(len(columns), group) + rows[place]
+    body = Markup("\n").join(rows)
+    whole = Markup(
+        '<figure class="mte-table {}"><figcaption>{} {}</figcaption>\n'
+        '<div class="mte-scroll"><table><thead><tr>{}</tr></thead>\n'
+        "<tbody>\n{}\n</tbody></table></div></figure>"
+    ).format(kind, caption, origin(name, numbers), head, body)
+    return folded(fold, whole) if fold else whole
+
+
+def origin(name: str, numbers: pd.DataFrame) -> Markup:
+    """The line under an exhibit: evidence, datasets, and the link to its numbers."""
+    evidence = _names(numbers, ["evidence"])
+    datasets = _names(numbers, _DATASET_COLUMNS)
+    parts = [Markup("Evidence: {}.").format(listing(evidence))] if evidence else []
+    if len(datasets) > _MOST_DATASETS_NAMED:
+        parts.append(Markup("Data: {}.").format(link("datasets.html", f"{len(datasets)} datasets")))
+    elif datasets:
+        parts.append(Markup("Data: {}.").format(Markup(", ").join(map(dataset_link, datasets))))
+    kept = numbers.drop(columns=_DRAWING_COLUMNS, errors="ignore")
+    if "ratio" in kept and "value" in kept and kept["value"].equals(kept["ratio"]):
+        kept = kept.drop(columns="value")
+    content = spreadsheet.to_csv(kept, float_format="%.6g").encode()
+    target = _embed(f"{name}.csv", "text/csv", content)
+    parts.append(Markup('<a href="{}" download="{}.csv">Numbers as CSV</a>').format(target, name))
+    return Markup('<span class="mte-origin">{}</span>').format(Markup(" ").join(parts))
+
+
+def _names(numbers: pd.DataFrame, columns: Iterable[str]) -> list[str]:
+    found: set[str] = set()
+    for column in set(columns) & set(numbers):
+        for cell in numbers[column].dropna().unique():
+            found.update(cell.split(";") if column in ("evidence", "datasets") else [cell])
+    return sorted(found - {""})
+
+
+def _embed(name: str, media_type: str, content: bytes) -> str:
+    """The render stage turns these back into files."""
+    return f"data:{media_type};name={name};base64,{base64.b64encode(content).decode()}"

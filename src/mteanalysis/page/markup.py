@@ -1,0 +1,76 @@
+"""Text for a page. Templates are ours and are Markdown; values are the user's, and stay text."""
+
+import functools
+import re
+from collections.abc import Callable, Iterable, Iterator
+from typing import ParamSpec
+
+from markdown_it import MarkdownIt
+from markupsafe import Markup
+
+Arguments = ParamSpec("Arguments")
+
+_MARKDOWN = MarkdownIt("commonmark", {"html": False})
+
+
+class Html:
+    """What a notebook cell returns."""
+
+    def __init__(self, parts: Iterable[Markup]) -> None:
+        self.body = Markup("\n").join(parts)
+
+    def _repr_html_(self) -> str:
+        # The classes keep MathJax away from a name such as `$x$`.
+        classes = "mte tex2jax_ignore mathjax_ignore"
+        return str(Markup('<div class="{}">\n{}\n</div>').format(classes, self.body))
+
+    def __repr__(self) -> str:
+        return " ".join(re.sub(r"<[^>]*>", " ", self.body).split())[:200]
+
+
+def section(write: Callable[Arguments, Iterator[Markup]]) -> Callable[Arguments, Html]:
+    """Turns a method that yields paragraphs, tables and figures into one that a cell can show."""
+
+    @functools.wraps(write)
+    def show(*arguments: Arguments.args, **options: Arguments.kwargs) -> Html:
+        return Html(write(*arguments, **options))
+
+    return show
+
+
+def phrase(template: str, /, **values: object) -> Markup:
+    return Markup(_MARKDOWN.renderInline(template)).format(**values)
+
+
+def say(template: str, /, **values: object) -> Markup:
+    return paragraph(phrase(template, **values))
+
+
+def paragraph(*sentences: str) -> Markup:
+    return Markup("<p>{}</p>").format(Markup(" ").join(filter(None, sentences)))
+
+
+def bullets(items: Iterable[str]) -> Markup:
+    listed = Markup("").join(Markup("<li>{}</li>\n").format(item) for item in items)
+    return Markup("<ul>\n{}</ul>").format(listed) if listed else Markup("")
+
+
+def box(kind: str, *parts: Markup) -> Markup:
+    return Markup('<div class="mte-{}">\n{}\n</div>').format(kind, Markup("\n").join(parts))
+
+
+def folded(summary: str, *parts: Markup) -> Markup:
+    return Markup('<details class="mte-fold"><summary>{}</summary>\n{}\n</details>').format(
+        summary, Markup("\n").join(parts)
+    )
+
+
+def link(target: str, text: str) -> Markup:
+    return Markup('<a href="{}">{}</a>').format(target, text)
+
+
+def with_detail(main: str, detail: str) -> Markup:
+    """A table cell with a quieter second line."""
+    if not detail:
+        return Markup("{}").format(main)
+    return Markup("{}<small>{}</small>").format(main, detail)

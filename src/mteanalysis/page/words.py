@@ -1,0 +1,92 @@
+"""How the book spells numbers, lists and names."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import pandas as pd
+from markupsafe import Markup
+
+from mteanalysis.data.cores import core_order, core_title
+from mteanalysis.data.variants import condition_title, variant_order
+
+_MOST_LISTED = 8
+
+
+def times(ratio: float, digits: int = 2) -> str:
+    if pd.isna(ratio):
+        return ""
+    return f"{ratio:,.{digits if ratio < 10 else 1 if ratio < 100 else 0}f}×"
+
+
+def number(value: float, digits: int = 2) -> str:
+    if pd.isna(value):
+        return ""
+    return f"{round(value, digits) + 0.0:,.{digits}f}".replace("-", "−")
+
+
+def significant(value: float, digits: int = 3) -> str:
+    if abs(value) >= 10**digits:
+        return number(value, 0)
+    return f"{value:#.{digits}g}".rstrip(".").replace("-", "−")
+
+
+def percent(fraction: float, digits: int = 0) -> str:
+    return "" if pd.isna(fraction) else number(100 * fraction, digits) + "%"
+
+
+def level(confidence: float) -> str:
+    return f"{100 * confidence:g}%"
+
+
+def interval(low: float, high: float, digits: int = 2) -> str:
+    """Empty where there is none."""
+    return "" if pd.isna(low) else f"{number(low, digits)} to {number(high, digits)}"
+
+
+def estimate(row: Any, column: str = "ratio", digits: int = 2) -> str:
+    """A ratio with its interval, for a sentence."""
+    spread = interval(row.low, row.high, digits)
+    return times(getattr(row, column), digits) + (f" ({spread})" if spread else "")
+
+
+def between(values: pd.Series, spell: Any = times) -> str:
+    low, high = spell(values.min()), spell(values.max())
+    return str(low) if low == high else f"{low} to {high}"
+
+
+def count(amount: float, noun: str, plural: str = "") -> str:
+    return f"{amount:,.0f} {noun if amount == 1 else plural or noun + 's'}"
+
+
+def listing(items: Iterable[str], word: str = "and") -> Markup:
+    names = list(dict.fromkeys(items))
+    if len(names) > _MOST_LISTED:
+        names = [*names[: _MOST_LISTED - 1], f"{len(names) - _MOST_LISTED + 1} more"]
+    if len(names) < 2:
+        return Markup("").join(names)
+    return Markup("{} {} {}").format(Markup(", ").join(names[:-1]), word, names[-1])
+
+
+def sentence_case(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def with_series(table: pd.DataFrame) -> pd.DataFrame:
+    """Sorts by core and variant, and names each row's `series`: a core in a condition.
+
+    A series that several datasets hold also gets the dataset's name, for they are never pooled.
+    """
+    if table.empty:
+        return table.assign(series=pd.Series(dtype="str"))
+    place = ["device", "core", "condition"]
+    shared = table.groupby(place)["dataset"].transform("nunique") > 1
+    variants = table["variant"] if "variant" in table else [""] * len(table)
+    names, order = [], []
+    for row, variant, several in zip(table.itertuples(), variants, shared, strict=True):
+        detail = ", ".join(filter(None, [condition_title(row.condition), row.dataset * several]))
+        names.append(core_title(row.device, row.core) + (f" ({detail})" if detail else ""))
+        order.append(
+            (core_order(row.device, row.core), row.condition, row.dataset, variant_order(variant))
+        )
+    places = sorted(range(len(table)), key=order.__getitem__)
+    return table.assign(series=names).iloc[places].reset_index(drop=True)

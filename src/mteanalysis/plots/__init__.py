@@ -1,0 +1,1 @@
+"""The book's figures. They take tidy tables, and know nothing of chapters."""

@@ -1,0 +1,1 @@
+"""Makes a study, and runs the stages of its pipeline."""

@@ -1,0 +1,106 @@
+"""The chapter stage: runs one notebook with papermill, and strips whatever would vary."""
+
+import json
+import logging
+import os
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import jupytext
+import nbformat
+import papermill
+from nbclient.exceptions import DeadKernelError
+from traitlets.config import Config
+
+from mteanalysis.data.pipeline import DECLARED_VARIABLE, read_stages
+from mteanalysis.data.textfile import MAX_YAML_BYTES, read_utf8, without_colour, write_whole
+from mteanalysis.errors import BuildError, MteError
+
+CHAPTERS_FOLDER = Path("build/chapters")
+
+_KERNEL = "mteanalysis"
+_LONGEST_SOCKET_PATH = 90
+_METADATA = {
+    "kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"},
+    "language_info": {"name": "python", "pygments_lexer": "ipython3"},
+}
+
+
+def run_chapter(study: Path, name: str) -> None:
+    source = study / "notebooks" / f"{name}.md"
+    text = read_utf8(source, MAX_YAML_BYTES).decode()
+    try:
+        notebook = jupytext.reads(text, fmt="md:myst")
+    except Exception as error:  # jupytext raises whatever its parsers do.
+        raise MteError(f"{source}: not a MyST notebook: {error}") from None
+    notebook.metadata = nbformat.from_dict(_METADATA)
+
+    with tempfile.TemporaryDirectory() as scratch:
+        _prepare_kernel(Path(scratch), study, name)
+        try:
+            notebook = papermill.execute_notebook(
+                notebook,
+                None,
+                kernel_name=_KERNEL,
+                cwd=source.parent,
+                progress_bar=False,
+                config=_transport(Path(scratch)),
+            )
+        except papermill.PapermillExecutionError as error:
+            print(without_colour("\n".join(error.traceback)), file=sys.stderr)
+            where = _locate(source, text, error.source, error.exec_count)
+            raise BuildError(
+                f"chapter {name} failed in {where}: {error.ename}: {error.evalue}"
+            ) from None
+        except DeadKernelError:
+            raise BuildError(f"chapter {name} failed: its kernel died; is memory short?") from None
+
+    for cell in notebook.cells:
+        for output in cell.get("outputs", []):
+            if output.get("name") == "stderr":
+                where = _locate(source, text, cell.source, cell.execution_count)
+                raise BuildError(f"chapter {name} warned in {where}: {output.text.strip()}")
+    _normalise(notebook)
+    target = study / CHAPTERS_FOLDER / f"{name}.ipynb"
+    write_whole(target, (nbformat.writes(notebook) + "\n").encode())
+
+
+def _prepare_kernel(scratch: Path, study: Path, name: str) -> None:
+    """A kernel of this very Python, whatever kernels and profiles the user has or lacks."""
+    command = [sys.executable, "-Xfrozen_modules=off", "-m", "ipykernel_launcher"]
+    spec = {
+        "argv": [*command, "-f", "{connection_file}", "--HistoryManager.enabled=False"],
+        "display_name": _KERNEL,
+        "language": "python",
+    }
+    write_whole(scratch / "kernels" / _KERNEL / "kernel.json", json.dumps(spec).encode())
+    for variable in ("JUPYTER_PATH", "JUPYTER_RUNTIME_DIR", "JUPYTER_CONFIG_DIR", "IPYTHONDIR"):
+        os.environ[variable] = str(scratch)
+    if declared := read_stages(study).get(f"chapter-{name}"):
+        os.environ[DECLARED_VARIABLE] = json.dumps(declared)
+    logging.getLogger("papermill").setLevel(logging.ERROR)
+
+
+def _transport(scratch: Path) -> Config:
+    """Sockets in a private folder keep other users out, but their paths must be short."""
+    socket = str(scratch / "kernel")
+    fits = len(socket.encode()) < _LONGEST_SOCKET_PATH
+    return Config({"KernelManager": {"transport": "ipc", "ip": socket}} if fits else {})
+
+
+def _locate(source: Path, text: str, code: str, count: int) -> str:
+    line = text.count("\n", 0, max(text.find(code), 0)) + 1
+    return f"code cell {count} ({source}, line {line})"
+
+
+def _normalise(notebook: Any) -> None:
+    """Drops times and random ids, so that the same inputs give the same bytes; folds the code."""
+    notebook.metadata = nbformat.from_dict(_METADATA)
+    for number, cell in enumerate(notebook.cells):
+        cell.id = f"cell-{number}"
+        tags = [tag for tag in cell.metadata.get("tags", []) if tag != "hide-input"]
+        if cell.cell_type == "code" and "show-input" not in tags:
+            tags.append("hide-input")
+        cell.metadata = nbformat.from_dict({"tags": tags} if tags else {})

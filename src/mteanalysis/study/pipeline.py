@@ -1,0 +1,155 @@
+"""Runs the study's DVC pipeline, reports its progress, and recovers from a killed one."""
+
+import fcntl
+import json
+import os
+import re
+import subprocess
+import sys
+import sysconfig
+import time
+from collections.abc import Iterable
+from pathlib import Path
+from typing import IO, Protocol
+
+from mteanalysis.data.pipeline import read_stages
+from mteanalysis.errors import BuildError, MteError
+from mteanalysis.study.repository import ensure_repository
+
+LOG_FILE = Path("build/build.log")
+
+_FIRST_PAGE = Path("book/_build/html/index.html")
+# Locked while a build runs. It holds text from a build's start to its end, killed builds aside.
+_GUARD_FILE = Path("build/build.lock")
+_RUNNING = re.compile(r"Running stage '(.+)':")
+_SKIPPED = re.compile(r"Stage '(.+)' (?:didn't change|is cached)")
+
+
+class Reporter(Protocol):
+    def checking(self, done: int, total: int) -> None: ...
+    def started(self, stage: str) -> None: ...
+    def say(self, line: str) -> None: ...
+
+
+def build_book(study: Path, force: bool, report: Reporter) -> Path:
+    """Brings the book up to date, and returns its first page."""
+    stages = read_stages(study)
+    if ensure_repository(study):
+        report.say("Made a git repository here, which DVC needs.")
+    (study / _GUARD_FILE).parent.mkdir(exist_ok=True)
+    with (study / _GUARD_FILE).open("a+") as guard:
+        try:
+            fcntl.flock(guard, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise MteError("another build of this study is running; wait for it") from None
+        if guard.tell():
+            _recover(study)
+        print("building", file=guard, flush=True)
+        status, log = _reproduce(study, force, guard, len(stages), report)
+        if status >= 0:
+            guard.truncate(0)
+    if status:
+        raise _failure(study, log)
+    return study / _FIRST_PAGE
+
+
+def _reproduce(
+    study: Path, force: bool, guard: IO[str], total: int, report: Reporter
+) -> tuple[int, list[str]]:
+    # Stages call `mte`, which must be this one even if its environment is not activated.
+    scripts = [sysconfig.get_path("scripts"), str(Path(sys.argv[0]).absolute().parent)]
+    environment = os.environ | {
+        "PATH": os.pathsep.join([*scripts, os.environ.get("PATH", os.defpath)]),
+        "SHELL": "/bin/sh",  # DVC runs stages in $SHELL, whose start-up files may reset PATH.
+        "DVC_NO_ANALYTICS": "1",
+        "PYTHONUNBUFFERED": "1",
+    }
+    command = [sys.executable, "-m", "dvc", "repro", "--no-run-cache", *["--force"] * force]
+    with (
+        (study / LOG_FILE).open("w", encoding="utf-8", buffering=1) as log_file,
+        subprocess.Popen(
+            command,
+            cwd=study,
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            errors="replace",
+            pass_fds=[guard.fileno()],  # If only we are killed, DVC still holds the lock.
+        ) as dvc,
+    ):
+        log = _follow(dvc.stdout or [], log_file, total, report)
+    return dvc.returncode, log
+
+
+def _follow(lines: Iterable[str], log_file: IO[str], total: int, report: Reporter) -> list[str]:
+    log: list[str] = []
+    done, ran = 0, 0
+    current: tuple[str, float] | None = None
+
+    def finish() -> None:
+        nonlocal current, ran
+        if current and current[0] != "stamps":
+            report.say(f"{current[0]}: {time.monotonic() - current[1]:.1f} s")
+            ran += 1
+        current = None
+
+    for line in lines:
+        log_file.write(line)
+        log.append(line.rstrip())
+        running = _RUNNING.match(line)
+        if running or _SKIPPED.match(line):
+            finish()
+            report.checking(done, total)
+            done += 1
+        if running:
+            current = (running[1], time.monotonic())
+            report.started(running[1])
+        elif line.startswith("warning: "):
+            report.say(line.rstrip())
+        elif line.startswith("ERROR: "):
+            return log + _drain(lines, log_file)
+    finish()
+    if not ran:
+        report.say("Nothing to do.")
+    return log
+
+
+def _drain(lines: Iterable[str], log_file: IO[str]) -> list[str]:
+    rest = list(lines)
+    log_file.writelines(rest)
+    return [line.rstrip() for line in rest]
+
+
+def _failure(study: Path, log: list[str]) -> MteError:
+    """The failed stage's own one-line error, or else DVC's."""
+    ours = [line.removeprefix("error: ") for line in log if line.startswith("error: ")]
+    if ours and any(line.endswith(f"exited with {MteError.exit_status}") for line in log):
+        return MteError(ours[-1])
+    if not ours:
+        # DVC reads params.yaml before any stage does, and our own reader says more of a fault.
+        from mteanalysis.data.settings import read_settings
+
+        read_settings(study)
+    dvcs = [line.removeprefix("ERROR: ") for line in log if line.startswith("ERROR: ")]
+    cause = (ours or dvcs or ["the build was stopped"])[-1]
+    return BuildError(f"{cause} (see {study / LOG_FILE})")
+
+
+def _recover(study: Path) -> None:
+    """DVC writes these two files in place, so a kill can leave half of either."""
+    import yaml
+
+    try:
+        json.loads((study / ".dvc/tmp/rwlock").read_bytes())
+    except (OSError, ValueError):
+        (study / ".dvc/tmp/rwlock").unlink(missing_ok=True)
+    record = study / "dvc.lock"
+    try:
+        stages = yaml.safe_load(record.read_bytes())["stages"].values()
+        whole = all(out["md5"] and out["size"] >= 0 for stage in stages for out in stage["outs"])
+    except (OSError, yaml.YAMLError, KeyError, TypeError, AttributeError):
+        whole = False
+    if not whole:
+        record.unlink(missing_ok=True)

@@ -1,0 +1,106 @@
+"""The render stage: Jupyter Book makes the pages, which then replace the last good book."""
+
+import base64
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from mteanalysis.data.pipeline import read_stages
+from mteanalysis.data.textfile import without_colour
+from mteanalysis.errors import BuildError
+
+BOOK_FOLDER = Path("book/_build/html")
+
+_SCRATCH = Path("build/render")
+# Chapters embed their figures and tables, so that a notebook is whole. Pages link to files.
+_EMBEDDED = re.compile(r'="data:[\w/+]+;name=([\w.-]+);base64,([A-Za-z0-9+/=]*)"')
+_PROBLEM = re.compile(r"\b(WARNING|ERROR|CRITICAL):|\w+Error\b")
+_MATHJAX_USED = ("tex-chtml.js", "output", "input")
+
+
+def render_book(study: Path) -> None:
+    scratch = (study / _SCRATCH).resolve()
+    shutil.rmtree(scratch, ignore_errors=True)
+    source = scratch / "source"
+    shutil.copytree(study / "book", source, ignore=shutil.ignore_patterns("_build", "pages", ".*"))
+    shutil.copytree(study / "book" / "pages", source, dirs_exist_ok=True)
+    deps = read_stages(study)["render"].deps
+    chapters = [study / dep for dep in deps if dep.endswith(".ipynb")]
+    assets: dict[str, bytes] = {}
+    for chapter in chapters:
+        (source / chapter.name).write_text(_unembed(chapter, assets), encoding="utf-8")
+
+    html = _run_jupyter_book(source, scratch)
+    (html / "assets").mkdir(exist_ok=True)
+    for name, content in assets.items():
+        (html / "assets" / name).write_bytes(content)
+    for chapter in chapters:
+        shutil.copyfile(chapter, html / "_sources" / chapter.name)
+    _prune(html)
+    _swap_in(html, study / BOOK_FOLDER)
+    shutil.rmtree(scratch)
+
+
+def _unembed(chapter: Path, assets: dict[str, bytes]) -> str:
+    def extract(match: re.Match[str]) -> str:
+        name, content = f"{chapter.stem}-{match[1]}", base64.b64decode(match[2])
+        if assets.setdefault(name, content) != content:
+            raise BuildError(f"chapter {chapter.stem} has two figures or tables named {match[1]}")
+        return f'="assets/{name}"'
+
+    notebook = json.loads(chapter.read_bytes())
+    for cell in notebook["cells"]:
+        for output in cell.get("outputs", []):
+            if "text/html" in output.get("data", {}):
+                html = "".join(output["data"]["text/html"])
+                output["data"]["text/html"] = _EMBEDDED.sub(extract, html)
+    return json.dumps(notebook)
+
+
+def _run_jupyter_book(source: Path, scratch: Path) -> Path:
+    command = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()", "build"]
+    options = ["--warningiserror", "--nitpick", "--keep-going", "--path-output", str(scratch)]
+    # A fixed hash seed fixes the order of the sets that Sphinx writes out.
+    environment = os.environ | {"PYTHONHASHSEED": "0"}
+    run = subprocess.run(
+        [*command, *options, str(source)],
+        env=environment,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        errors="replace",
+    )
+    if run.returncode:
+        print(without_colour(run.stdout), file=sys.stderr)
+        lines = without_colour(run.stdout).replace(f"{source}{os.sep}", "").strip().splitlines()
+        problem = next(filter(_PROBLEM.search, lines), "its output is in the log")
+        raise BuildError(f"Jupyter Book failed: {problem}")
+    return scratch / "_build" / "html"
+
+
+def _prune(html: Path) -> None:
+    """Drops what no page loads: two files that vary by machine, and most of MathJax's 24 MB."""
+    unused = [html / "objects.inv", html / ".buildinfo"]
+    mathjax = html / "_static" / "mathjax"
+    unused += [path for path in mathjax.glob("*") if path.name not in _MATHJAX_USED]
+    unused += mathjax.glob("output/svg*")
+    unused += html.glob("_static/locales")
+    for path in unused:
+        if path.is_dir():
+            shutil.rmtree(path)
+        else:
+            path.unlink(missing_ok=True)
+
+
+def _swap_in(html: Path, book: Path) -> None:
+    previous = book.with_name("previous")
+    book.parent.mkdir(exist_ok=True)
+    shutil.rmtree(previous, ignore_errors=True)
+    if book.exists():
+        book.rename(previous)
+    shutil.move(html, book)
+    shutil.rmtree(previous, ignore_errors=True)

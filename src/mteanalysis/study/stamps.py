@@ -1,0 +1,77 @@
+"""The stamps stage. An installed package is no file of the study, so DVC cannot watch it.
+
+A stamp lists the hash of each module that a stage imports, directly or not, and the versions of
+the libraries. It stands in for them as the stage's dependency.
+"""
+
+import ast
+import hashlib
+import re
+from collections.abc import Iterable
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+
+from mteanalysis.data.libraries import LIBRARIES
+
+STAMPS_FOLDER = Path("build/stamps")
+
+_PACKAGE = "mteanalysis"
+_SOURCE = Path(__file__).resolve().parents[2]
+# Parsing only the import statements keeps a build with nothing to do quick.
+_IMPORT = re.compile(
+    rf"^[ \t]*(from {_PACKAGE}[\w.]* import (?:\([^)]*\)|.+)|import .*{_PACKAGE}.*)", re.MULTILINE
+)
+
+
+def write_stamps(study: Path) -> None:
+    stages = {name: {f"{_PACKAGE}.study.{name}"} for name in ("analysis", "render")}
+    for notebook in sorted((study / "notebooks").glob("*.md")):
+        imported = _imports(notebook.read_text(encoding="utf-8", errors="replace"))
+        stages[f"chapter-{notebook.stem}"] = {f"{_PACKAGE}.study.chapter", *imported}
+    versions = [f"{name} {metadata.version(name)}" for name in LIBRARIES]
+    folder = study / STAMPS_FOLDER
+    folder.mkdir(parents=True, exist_ok=True)
+    for stage, roots in stages.items():
+        hashes = [f"{module} {_read(module)[0]}" for module in sorted(closure(roots))]
+        (folder / f"{stage}.txt").write_text("\n".join([*hashes, *versions, ""]), encoding="utf-8")
+
+
+def closure(roots: Iterable[str]) -> set[str]:
+    """`roots`, and every module of the package that they import."""
+    found: set[str] = set()
+    waiting = list(roots)
+    while waiting:
+        module = waiting.pop()
+        if module not in found:
+            found.add(module)
+            waiting += _read(module)[1]
+    return found
+
+
+def _path(module: str) -> Path | None:
+    base = _SOURCE.joinpath(*module.split("."))
+    return next((p for p in (base.with_suffix(".py"), base / "__init__.py") if p.is_file()), None)
+
+
+@cache
+def _read(module: str) -> tuple[str, set[str]]:
+    path = _path(module)
+    source = path.read_text(encoding="utf-8") if path else ""
+    return hashlib.sha256(source.encode()).hexdigest()[:16], _imports(source)
+
+
+def _imports(source: str) -> set[str]:
+    names: set[str] = set()
+    for statement in _IMPORT.findall(source):
+        try:
+            node = ast.parse(statement).body[0]
+        except SyntaxError:
+            continue  # Prose, or a fault that running the chapter will name.
+        if isinstance(node, ast.ImportFrom):
+            for alias in node.names:
+                inner = f"{node.module}.{alias.name}"
+                names.add(inner if _path(inner) else str(node.module))
+        elif isinstance(node, ast.Import):
+            names.update(alias.name for alias in node.names)
+    return {name for name in names if _path(name)}
