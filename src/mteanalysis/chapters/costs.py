@@ -175,8 +175,8 @@ class Costs(Chapter):
         if repeated["warnings"].str.contains("few runs").any():
             few = repeated[repeated["warnings"].str.contains("few runs")]
             yield phrase(
-                "**There are few runs:** {n} of each program on {cores}. An interval shows how those "
-                "runs varied, and not how another unit or another day would.",
+                "**There are few runs:** {n} of each program on {cores}. An interval shows how "
+                "those runs varied, and not how another unit or another day would.",
                 n=between(few["runs"], "{:.0f}".format),
                 cores=_devices(few),
             )

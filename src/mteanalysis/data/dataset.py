@@ -1,5 +1,7 @@
 """A dataset is a folder with a manifest and one long table."""
 
+import difflib
+import warnings
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -7,12 +9,12 @@ import pandas as pd
 import yaml
 
 from mteanalysis.data import spreadsheet
-from mteanalysis.data.manifest import Manifest
+from mteanalysis.data.manifest import DEFAULT_BASELINE, Manifest
 from mteanalysis.data.schema import COLUMNS, FORMAT_VERSION, MANIFEST_FILE, TABLE_FILE
 from mteanalysis.data.table import read_table
 from mteanalysis.data.textfile import read_versioned, write_whole
 from mteanalysis.data.validation import validate_rows
-from mteanalysis.errors import MteError
+from mteanalysis.errors import MteError, MteWarning
 
 SHELVES = ("published", "measured")
 
@@ -30,7 +32,18 @@ def read_dataset(folder: Path) -> Dataset:
     manifest = read_versioned(folder / MANIFEST_FILE, Manifest, FORMAT_VERSION)
     rows = read_table(folder / TABLE_FILE)
     validate_rows(rows, folder / TABLE_FILE)
+    _warn_of_misspelt_variants(manifest, rows, folder / MANIFEST_FILE)
     return Dataset(folder.name, manifest, rows, folder)
+
+
+def _warn_of_misspelt_variants(manifest: Manifest, rows: pd.DataFrame, path: Path) -> None:
+    """A misspelt variant would quietly keep the default baseline. An absent one is no fault."""
+    held = set(rows["variant"].unique())
+    defaulting = held - {DEFAULT_BASELINE, *manifest.baselines, *manifest.baselines.values()}
+    for name in sorted(set(manifest.baselines) - held):
+        for meant in difflib.get_close_matches(name, defaulting, n=1):
+            message = f"{path}: `baselines` names {name!r}, which has no rows; nearest: {meant}"
+            warnings.warn(message, MteWarning, stacklevel=3)
 
 
 def write_dataset(folder: Path, manifest: Manifest, rows: pd.DataFrame) -> None:

@@ -48,8 +48,7 @@ def curve_plot(
             ax=axes,
             **seaborn_styles(keys),
         )
-        crowded = min(columns, len(parts)) > 2 and len(spell_x(part["x"].max())) > 4
-        binary_axis(axes, part["x"], spell_x, 3 if crowded else 5)
+        binary_axis(axes, part["x"], spell_x, 5)
         scope = table if same_scale else part
         if is_ratio:
             ratio_axis(axes, "y", span(scope, drawn, 1), 7)

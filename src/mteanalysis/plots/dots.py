@@ -48,7 +48,7 @@ def dot_plot(
         _draw(axes, part.assign(y=part["row"].map(rows.index) + offset), keys)
         name_rows(axes, rows)
         scope = table if same_scale else part
-        most = 7 if min(columns, len(parts)) == 1 and max(map(len, rows)) < 18 else 5
+        most = 7 if min(columns, len(parts)) == 1 else 5
         if is_ratio:
             ratio_axis(axes, "x", span(scope, drawn, 1, reach), most)
         else:

@@ -5,6 +5,7 @@ import math
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from typing import NamedTuple
 
 from matplotlib.artist import Artist
@@ -20,7 +21,9 @@ from mteanalysis.plots.theme import FONT_POINTS, Style, apply_theme
 PAGE_WIDTH, PHONE_WIDTH = 7.0, 3.6
 _EDGE, _LINE, _GAP = 0.08, 0.15, 0.22
 _TITLE_CHARACTER = 0.082
-_LONGEST_LABEL = 34
+_WIDEST_LABEL, _WIDEST_KEY = 1.9, 3.0
+# A browser that lacks DejaVu may set the same text a little wider.
+_FONT_SLACK = 1.06
 _MEASURE = TextToPath()
 
 
@@ -32,15 +35,18 @@ class Key(NamedTuple):
     hollow: bool = False
 
 
-def shorten(label: str) -> str:
-    """Keeps both ends, since long names tend to differ in their last characters."""
-    half = _LONGEST_LABEL // 2
-    return "\n".join(
-        line if len(line) <= _LONGEST_LABEL else f"{line[: half - 1]}…{line[-half:]}"
-        for line in label.split("\n")
-    )
+def shorten(label: str, width: float = _WIDEST_LABEL) -> str:
+    """Keeps both ends of each line, since long names tend to differ in their last characters."""
+    lines = []
+    for line in label.split("\n"):
+        short, keep = line, min(len(line) // 2, 30)
+        while text_width(short) > width:
+            short, keep = f"{line[:keep]}…{line[-keep:]}", keep - 1
+        lines.append(short)
+    return "\n".join(lines)
 
 
+@cache
 def text_width(text: str) -> float:
     font = FontProperties(family="DejaVu Sans", size=FONT_POINTS)
     lines = text.split("\n")
@@ -63,6 +69,7 @@ class Sheet:
         self.figure = Figure()
         self.axes: list[Axes] = [self.figure.add_axes((0, 0, 1, 1)) for _ in self.titles]
         self._legend: Artist | None = None
+        self._x_ticks: dict[Axes, dict[float, str]] = {}
 
     def svg(self, phone: bool = False) -> bytes:
         self.arrange(phone)
@@ -74,7 +81,7 @@ class Sheet:
         width = PHONE_WIDTH if phone else PAGE_WIDTH
         columns = 1 if phone else min(self.columns, len(self.axes))
         rows = math.ceil(len(self.axes) / columns)
-        labels = max(map(_tick_label_width, self.axes)) + 0.1
+        labels = max(map(_tick_label_width, self.axes)) * _FONT_SLACK + 0.06
         left = _EDGE + labels + (_LINE + 0.05) * bool(self.y_label)
         gap = _GAP + (0 if self.shares_rows else labels)
         panel = (width - left - _GAP - gap * (columns - 1)) / columns
@@ -101,11 +108,30 @@ class Sheet:
             # Fixed places spare matplotlib from measuring every tick label again.
             axes.xaxis.set_label_coords(0.5, -0.24 / self.panel_height)
             axes.yaxis.set_label_coords(-(labels + 0.02) / panel, 0.5)
+            self._thin_x_ticks(axes, panel)
             axes.tick_params(labelleft=not (column and self.shares_rows))
         self._draw_legend(legend_columns)
 
+    def _thin_x_ticks(self, axes: Axes, panel: float) -> None:
+        """Keeps the labels that fit this layout side by side, starting from the one at 1."""
+        if axes not in self._x_ticks:
+            ticks = list(axes.xaxis.get_majorticklocs())
+            labels = axes.xaxis.get_major_formatter().format_ticks(ticks)
+            self._x_ticks[axes] = dict(zip(ticks, labels, strict=True))
+        labelled = self._x_ticks[axes]
+        scale = axes.xaxis.get_transform().transform
+        left, right = scale(axes.get_xlim())
+        kept: dict[float, tuple[float, float]] = {}
+        for tick in sorted(labelled, key=lambda tick: (tick != 1, tick)):
+            centre = panel * float(scale([tick])[0] - left) / (right - left)
+            half = text_width(labelled[tick]) / 2 + 0.03
+            clear = all(abs(centre - other) >= half + room for other, room in kept.values())
+            if clear and centre + half <= panel + _GAP * 0.9:
+                kept[tick] = (centre, half)
+        axes.set_xticks(sorted(kept), [labelled[tick] for tick in sorted(kept)])
+
     def _legend_columns(self, width: float) -> int:
-        widths = [text_width(shorten(key.label)) + 0.38 for key in self.keys]
+        widths = [text_width(shorten(key.label, _WIDEST_KEY)) + 0.38 for key in self.keys]
         if sum(widths) <= width:
             return max(1, len(widths))
         return max(1, int(width // max(widths)))
@@ -129,7 +155,7 @@ class Sheet:
         ]
         self._legend = self.figure.legend(
             handles,
-            [shorten(key.label) for key in self.keys],
+            [shorten(key.label, _WIDEST_KEY) for key in self.keys],
             loc="upper center",
             ncols=columns,
             frameon=False,

@@ -7,10 +7,9 @@ import pandas as pd
 
 from mteanalysis.analysis.arms import Arms, summarise, unit_scales
 from mteanalysis.analysis.claims.names import Vocabulary
-from mteanalysis.analysis.ratios import divide, pair_arms
+from mteanalysis.analysis.ratios import divide, pair_arms, primary_metrics
 from mteanalysis.data.claims import Cells, Span
 from mteanalysis.data.dataset import Dataset
-from mteanalysis.data.experiments import primary_metric
 from mteanalysis.data.schema import CELL, HARDWARE_EVIDENCE, parse_params
 from mteanalysis.errors import nearest
 from mteanalysis.stats.estimators import RATIO_ESTIMATORS
@@ -34,6 +33,7 @@ class CellFinder:
             each.name: each for each in datasets if each.manifest.evidence in HARDWARE_EVIDENCE
         }
         self.vocabulary = Vocabulary(datasets)
+        self._primary = {each.name: primary_metrics(each.rows) for each in datasets}
         self._arms: dict[tuple[str, str, str], Arms | None] = {}
 
     def check_names(self, cells: Cells) -> None:
@@ -62,8 +62,7 @@ class CellFinder:
         return found.reset_index(drop=True)
 
     def _in_dataset(self, dataset: Dataset, cells: Cells, estimator: str) -> pd.DataFrame:
-        metrics = dataset.rows.loc[dataset.rows["experiment"] == cells.experiment, "metric"]
-        metric = cells.metric or primary_metric(cells.experiment, metrics.unique().tolist())
+        metric = cells.metric or self._primary[dataset.name].get(cells.experiment)
         arms = self._arms_of(dataset, cells.experiment, metric or "")
         if arms is None:
             return pd.DataFrame(columns=COLUMNS)
