@@ -3,6 +3,8 @@ import pytest
 from mteanalysis.data.manifest import Manifest
 from mteanalysis.data.textfile import read_versioned
 
+from support.synthetic import add_dataset, suite
+
 TEXT = """\
 format: 1
 evidence: measured
@@ -31,3 +33,11 @@ def test_every_form_gives_the_same_manifest(tmp_path, form):
         "interleaved": False,
         "baselines": {"sync": "off", "stg": None},
     }
+
+
+def test_a_misspelt_variant_under_baselines_is_pointed_out(mte, study):
+    rows = suite({"w": {"sync": 2, "async": 1.5}})
+    add_dataset(study, "lab", rows, baselines={"snyc": "async"})
+    assert (
+        "`baselines` names 'snyc', which has no rows; nearest: sync" in mte("overhead", "suite").err
+    )

@@ -1,0 +1,18 @@
+import sys
+import tempfile
+from pathlib import Path
+
+from benchmarks import building, overhead
+
+BENCHMARKS = {"building": building.run, "overhead": overhead.run}
+
+print(f"{'what':<48}{'measured':>14}{'target':>8}  {'':<7}peer")
+for name in sys.argv[1:] or BENCHMARKS:
+    with tempfile.TemporaryDirectory() as scratch:
+        for line in BENCHMARKS[name](Path(scratch)):
+            outcome = "" if line.target is None else "met" if line.value < line.target else "MISSED"
+            value = f"{line.value:.3g} {line.unit}"
+            print(
+                f"{line.what:<48}{value:>14}{line.target or '':>8}  {outcome:<7}{line.peer}",
+                flush=True,
+            )

@@ -1,0 +1,98 @@
+"""What the chapters say of the published data. The figures are the papers' or computed apart."""
+
+from xml.etree import ElementTree
+
+import pytest
+
+pytestmark = pytest.mark.xdist_group("published pages")
+
+
+def test_the_first_page_gives_each_modes_worst_case(pages):
+    answer = pages["costs"].answer
+    assert "on 7 cores" in answer
+    assert "1.98×, for 403.gcc on Pixel 9 big" in answer
+    assert "8.36×, for 456.hmmer on Pixel 9 perf" in answer
+
+
+def test_the_first_page_names_the_limits_of_the_evidence(pages):
+    text = pages["costs"].text
+    assert "single runs, with no interval: SPEC CPU 2017 on AmpereOne" in text
+    assert "no runs here to check them: Apple M5" in text
+    assert "no runs of servers" in text
+
+
+def test_spec_says_which_printed_cells_the_runs_do_not_give(pages):
+    text = pages["spec"].text
+    assert "127 of the 130 printed cells to within 0.01" in text
+    assert "The other 3 are 462.libquantum on Pixel 8 little." in text
+
+
+def test_spec_2017_is_called_single_runs_and_unoptimised(pages):
+    text = pages["spec"].text
+    assert "1.037× by geometric mean (single runs; missing 648.exchange2_s)" in text
+    assert "speed binaries were built unoptimised" in text
+
+
+def test_attribution_gives_the_intervention_with_its_baseline(pages):
+    text = pages["attribution"].text
+    assert "goes from 1.426× to 0.992×" in text
+    assert "slows down by 1.70×, and 456.hmmer by 2.40×" in text
+
+
+def test_attribution_says_what_rests_on_the_papers_word(pages):
+    assert "rests on the paper’s word" in pages["attribution"].text
+
+
+def test_the_store_loop_is_given_in_cycles(pages):
+    cycles = (
+        pages["attribution"].numbers("store-cycles").query("core == 'perf' and variant == 'sync'")
+    )
+    assert cycles["cycles"].between(7.15, 7.35).tolist() == [True, True]
+
+
+def test_analog_scores_reach_the_page(pages):
+    row = pages["analogs"].text.split("Pixel 8 big HAKC")[1]
+    assert row.startswith(" 18.8%")
+    assert "SFITag 44.6%" in row[:200]
+    assert "MTE is free 17.5%" in row[:200]
+
+
+def test_provenance_credits_every_dataset(pages, published):
+    described = {each.h3.text: each.text for each in pages["datasets"].soup.select(".mte-dataset")}
+    assert set(described) == set(published)
+    for name, dataset in published.items():
+        for fact in (dataset.manifest.credit, dataset.manifest.licence, *dataset.manifest.caveats):
+            assert fact
+            assert fact in described[name]
+
+
+def test_no_section_lacks_data_that_is_published(pages):
+    lacking = {name for name, page in pages.items() if page.soup.select(".mte-lacking")}
+    assert lacking <= {"servers"}
+
+
+def test_every_chapter_opens_with_its_answer(pages):
+    for name, page in pages.items():
+        assert page.soup.select_one(".mte").select_one(".mte-answer"), name
+
+
+def test_every_exhibit_links_its_numbers_and_every_image_has_alt_text(pages):
+    for name, page in pages.items():
+        for exhibit in page.soup.select("figure"):
+            assert exhibit.select_one("figcaption .mte-origin a[download]"), name
+        for image in page.soup.select("img"):
+            assert len(image["alt"]) > 30, name
+
+
+def test_figures_are_well_formed_and_come_in_two_layouts(pages):
+    figures = pages["spec"].embedded(".svg")
+    page, phone = (
+        ElementTree.fromstring(figures[n]) for n in ("spec2006.svg", "spec2006-phone.svg")
+    )
+    assert float(phone.get("width")[:-2]) < 0.6 * float(page.get("width")[:-2])
+    assert "456.hmmer" in "".join(phone.itertext())
+
+
+def test_no_page_shows_a_missing_value(pages):
+    for name, page in pages.items():
+        assert not {"nan", "nan×", "nan%", "inf"} & set(page.text.split()), name

@@ -1,0 +1,61 @@
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.text import Text
+
+from mteanalysis.plots.axes import round_ticks
+from mteanalysis.plots.dots import dot_plot
+from mteanalysis.plots.series import plain_keys
+from mteanalysis.plots.waterfalls import waterfall
+
+
+def dots(rows=("a", "b")):
+    cells = [(p, r, h) for p in ("little", "big", "perf") for r in rows for h in ("async", "sync")]
+    table = pd.DataFrame(cells, columns=["panel", "row", "hue"])
+    return table.assign(value=np.linspace(0.9, 6, len(table)), low=0.8, high=7.0)
+
+
+def test_ratios_are_on_a_log_axis_with_a_line_at_one_and_their_intervals():
+    axes = dot_plot(dots(), "slowdown").axes[0]
+    assert axes.get_xscale() == "log"
+    assert [list(line.get_xdata()) for line in axes.lines] == [[1, 1]]
+    assert axes.collections[0].get_segments()[0][:, 0].tolist() == [0.8, 7.0]
+
+
+def test_the_same_table_gives_the_same_bytes():
+    assert dot_plot(dots(), "x").svg() == dot_plot(dots(), "x").svg()
+
+
+@pytest.mark.parametrize("phone", [False, True])
+@pytest.mark.parametrize("rows", [("a", "b"), ("w" * 200, "two\nlines", "two\nmore")])
+def test_no_label_is_clipped_or_overlaps_another(rows, phone):
+    sheet = dot_plot(dots(rows), "slowdown")
+    sheet.arrange(phone)
+    FigureCanvasAgg(sheet.figure).draw()
+    texts = [text for text in sheet.figure.findobj(Text) if text.get_visible() and text.get_text()]
+    boxes = [text.get_window_extent() for text in texts]
+    page = sheet.figure.bbox
+    assert all(page.contains(*box.p0) and page.contains(*box.p1) for box in boxes)
+    assert not any(one.overlaps(other) for one, other in combinations(boxes, 2))
+
+
+def test_a_waterfalls_steps_join_and_a_negative_one_turns_back():
+    steps = pd.DataFrame(
+        {"row": "w", "hue": list("abc"), "value": [2, 0.9, 3], "low": np.nan, "high": np.nan}
+    )
+    [axes] = waterfall(steps, "x", plain_keys(steps["hue"])).axes
+    ends = [(bar.get_x(), bar.get_x() + bar.get_width()) for bar in axes.containers[0]]
+    assert np.allclose(ends, [(1, 2), (2, 1.8), (1.8, 5.4)])
+
+
+@given(st.floats(-8, 8), st.floats(0.04, 20))
+def test_any_span_gets_a_few_ticks_inside_it(start, width):
+    low, high = np.exp([start, start + width])
+    ticks = round_ticks((low, high), 5)
+    assert 2 <= len(ticks) <= 7
+    assert all(low <= tick <= high for tick in ticks)

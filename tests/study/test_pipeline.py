@@ -1,0 +1,187 @@
+"""Real builds, of a study cut down to two chapters so that each takes seconds."""
+
+import os
+import re
+import shutil
+import signal
+import subprocess
+
+import pytest
+import yaml
+
+from mteanalysis.study.init import make_study
+
+from support.book import rewrite_rows
+from support.synthetic import add_dataset, suite
+from support.tools import CHECKOUT, MTE, run
+
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("pipeline")]
+
+CHAPTERS = ["costs", "datasets"]
+DATASET = "noh-spec2006-pixel8"
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    study = tmp_path_factory.mktemp("built") / "study"
+    make_study(study)
+    shutil.rmtree(study / "data" / "claims")
+    for folder in (study / "data" / "published").iterdir():
+        if folder.name not in (DATASET, "noh-cache-sweep"):
+            shutil.rmtree(folder)
+    pipeline = yaml.safe_load((study / "dvc.yaml").read_text())
+    for notebook in (study / "notebooks").glob("*.md"):
+        if notebook.stem in CHAPTERS:
+            notebook.write_text(re.sub(r"\[([^]]+)\]\([\w#.-]+\)", r"\1", notebook.read_text()))
+        else:
+            del pipeline["stages"][f"chapter-{notebook.stem}"]
+            pipeline["stages"]["render"]["deps"].remove(f"build/chapters/{notebook.stem}.ipynb")
+    (study / "dvc.yaml").write_text(yaml.safe_dump(pipeline, sort_keys=False))
+    contents = [{"file": name} for name in [*CHAPTERS, "references"]]
+    toc = {"format": "jb-book", "root": "index", "chapters": contents}
+    (study / "book" / "_toc.yml").write_text(yaml.safe_dump(toc))
+    (study / "book" / "pages" / "index.md").write_text("# A small book\n")
+    build(study)
+    return study
+
+
+@pytest.fixture
+def study(built, tmp_path):
+    return shutil.copytree(built, tmp_path / "a study")
+
+
+def build(study, **variables):
+    """The stages that ran."""
+    return set(
+        re.findall(r"^(\S+): [\d.]+ s$", run(MTE, "build", cwd=study, **variables).stderr, re.M)
+    )
+
+
+def page(study, name="costs"):
+    return (study / "book" / "_build" / "html" / f"{name}.html").read_text()
+
+
+def replace(path, old, new):
+    assert old in path.read_text()
+    path.write_text(path.read_text().replace(old, new))
+
+
+def failed_build(study):
+    """The exit status and the one line of error. The last good book must stay."""
+    before = page(study)
+    result = run(MTE, "build", cwd=study, check=False)
+    [error] = [line for line in result.stderr.splitlines() if not re.match(r"\S+: [\d.]+ s$", line)]
+    assert page(study) == before
+    return result.returncode, error
+
+
+def test_a_moved_or_touched_study_has_nothing_to_do(study):
+    for path in study.glob("*/*.md"):
+        path.touch()
+    assert build(study / "notebooks") == set()
+
+
+def test_changed_data_reach_the_page(study):
+    assert "6.64×" in page(study)
+    doubled = lambda rows: rows.assign(value=rows["value"] * (1 + (rows["variant"] == "sync")))  # noqa: E731
+    rewrite_rows(study, DATASET, doubled)
+    build(study)
+    assert "13.3×" in page(study)
+    assert "6.64×" not in page(study)
+
+
+def test_new_data_rerun_only_the_chapters_that_they_change(study):
+    add_dataset(study, "mine", suite({"cas": {"sync": 2}}, experiment="cas"))
+    assert build(study) == {"analysis", "chapter-datasets", "render"}
+    assert "dataset-mine" in page(study, "datasets")
+
+
+def test_a_changed_parameter_reaches_the_page(study):
+    replace(study / "params.yaml", "cliff: 1.4", "cliff: 9.5")
+    assert build(study) == {"analysis", "chapter-costs", "render"}
+    assert "No program is shown to slow down by 9.50×" in page(study)
+
+
+def test_changed_prose_reruns_one_chapter(study):
+    replace(study / "notebooks" / "costs.md", "## Exercises", "## Homework")
+    assert build(study) == {"chapter-costs", "render"}
+    assert "Homework" in page(study)
+
+
+def test_changed_code_reruns_the_stages_that_import_it(study, tmp_path):
+    source = shutil.copytree(CHECKOUT / "src", tmp_path / "src") / "mteanalysis"
+    replace(source / "cli" / "overhead.py", "Only this dataset", "Just this dataset")
+    assert build(study, PYTHONPATH=source.parent) == set()
+    replace(source / "analysis" / "costs.py", 'cells.at[worst, "ratio"]', "77.7")
+    assert build(study, PYTHONPATH=source.parent) == {"analysis", "chapter-costs", "render"}
+    assert "77.7×" in page(study)
+
+
+def test_a_deleted_book_comes_back(study):
+    before = page(study)
+    shutil.rmtree(study / "book" / "_build")
+    assert build(study) == {"render"}
+    assert page(study) == before
+
+
+def test_a_broken_dataset_is_one_line(study):
+    replace(study / "data" / "published" / DATASET / "measurements.csv", "1478.404962", "-1")
+    status, error = failed_build(study)
+    assert status == 2
+    assert f"data/published/{DATASET}/measurements.csv, row 2: " in error
+    assert "negative" in error
+
+
+@pytest.mark.parametrize("broken", ["cliff: steep", "cliff: [1.4"])
+def test_broken_parameters_are_one_line(study, broken):
+    replace(study / "params.yaml", "cliff: 1.4", broken)
+    status, error = failed_build(study)
+    assert (status, error.startswith("error: params.yaml")) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("code", "cause"),
+    [
+        ("1 / 0", "failed in code cell 2"),
+        ("import warnings; warnings.warn('odd')", "warned in code cell 2"),
+    ],
+)
+def test_a_failing_chapter_names_itself_and_its_cell(study, code, cause):
+    notebook = study / "notebooks" / "costs.md"
+    replace(notebook, "chapter.by_core()", code)
+    line = notebook.read_text().splitlines().index(code) + 1
+    status, error = failed_build(study)
+    assert status == 1
+    assert f"chapter costs {cause} (notebooks/costs.md, line {line})" in error
+
+
+def test_a_warning_from_jupyter_book_fails_the_build(study):
+    (study / "book" / "pages" / "index.md").write_text("# A book\n\nSee [this](nowhere).\n")
+    status, error = failed_build(study)
+    assert status == 1
+    assert "nowhere" in error
+
+
+@pytest.mark.parametrize("stage", ["analysis", "chapter-datasets"])
+def test_a_killed_build_recovers(study, stage):
+    before = page(study)
+    with subprocess.Popen(
+        [MTE, "build", "--force"],
+        cwd=study,
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+    ) as killed:
+        try:
+            next(line for line in killed.stderr if line.startswith(f"{stage}:"))
+            second = run(MTE, "build", cwd=study, check=False)
+        finally:
+            os.killpg(killed.pid, signal.SIGKILL)
+    assert (second.returncode, "another build" in second.stderr) == (2, True)
+    assert page(study) == before
+    if stage == "analysis":  # As if the kill had come while DVC wrote them.
+        (study / ".dvc" / "tmp" / "rwlock").write_text('{"wri')
+        (study / "dvc.lock").write_text((study / "dvc.lock").read_text()[:333])
+    build(study)
+    assert page(study) == before
+    assert build(study) == set()

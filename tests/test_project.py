@@ -1,0 +1,33 @@
+"""The files that describe the project must agree with one another."""
+
+import re
+import tomllib
+
+import yaml
+from packaging.requirements import Requirement
+
+CONDA_NAMES = {"matplotlib-base": "matplotlib", "seaborn-base": "seaborn"}
+
+
+def requirements(checkout, *extras):
+    project = tomllib.loads((checkout / "pyproject.toml").read_text())["project"]
+    optional = [each for extra in extras for each in project["optional-dependencies"][extra]]
+    return [Requirement(each) for each in project["dependencies"] + optional]
+
+
+def test_the_lock_has_hashes_and_no_address_and_meets_every_requirement(checkout):
+    lock = (checkout / "requirements.lock").read_text()
+    assert "://" not in lock
+    pinned = dict(re.findall(r"^([\w-]+)==(\S+).*\\\n +--hash=sha256:", lock, re.MULTILINE))
+    assert len(pinned) == len(re.findall(r"^\w", lock, re.MULTILINE))
+    for requirement in requirements(checkout, "lab", "dev"):
+        assert pinned[requirement.name] in requirement.specifier
+
+
+def test_the_conda_environment_asks_for_the_same_libraries(checkout):
+    *conda, pip = yaml.safe_load((checkout / "environment.yml").read_text())["dependencies"]
+    listed = [Requirement(each) for each in conda + pip["pip"] if not each.startswith("-")]
+    asked = {CONDA_NAMES.get(each.name, each.name): each.specifier for each in listed}
+    for tool in ("python", "git", "make", "pip"):
+        del asked[tool]
+    assert asked == {each.name: each.specifier for each in requirements(checkout, "lab")}
