@@ -1,7 +1,6 @@
 """Runs the study's DVC pipeline, reports its progress, and recovers from a killed one."""
 
 import fcntl
-import json
 import os
 import re
 import subprocess
@@ -11,6 +10,8 @@ import time
 from collections.abc import Iterable
 from pathlib import Path
 from typing import IO, Protocol
+
+import yaml
 
 from mteanalysis.data.pipeline import read_stages
 from mteanalysis.errors import BuildError, MteError
@@ -138,13 +139,9 @@ def _failure(study: Path, log: list[str]) -> MteError:
 
 
 def _recover(study: Path) -> None:
-    """DVC writes these two files in place, so a kill can leave half of either."""
-    import yaml
-
-    try:
-        json.loads((study / ".dvc/tmp/rwlock").read_bytes())
-    except (OSError, ValueError):
-        (study / ".dvc/tmp/rwlock").unlink(missing_ok=True)
+    """Clears what a killed DVC leaves: its claim on files, and perhaps half a dvc.lock."""
+    # DVC drops a claim whose process is gone, but takes one not yet reaped for alive.
+    (study / ".dvc/tmp/rwlock").unlink(missing_ok=True)
     record = study / "dvc.lock"
     try:
         stages = yaml.safe_load(record.read_bytes())["stages"].values()
