@@ -30,6 +30,32 @@ stages:
     outs:
       - build/chapters/costs.ipynb: {cache: false}
 
+  chapter-how:
+    cmd: mte stage chapter how
+    deps:
+      - notebooks/how.md
+      - build/stamps/chapter-how.txt
+      - build/tables/claims-design.csv
+    outs:
+      - build/chapters/how.ipynb: {cache: false}
+
+  chapter-measuring:
+    cmd: mte stage chapter measuring
+    deps:
+      - notebooks/measuring.md
+      - build/stamps/chapter-measuring.txt
+      - build/tables/pointer_chase
+      - build/tables/shared_chase
+      - build/tables/spec2006/levels.csv
+      - build/tables/colorguard/levels.csv
+      - build/tables/hazard/levels.csv
+      - build/tables/tracers/levels.csv
+      - build/tables/servers/levels.csv
+      - build/tables/claims-measuring.csv
+    params: [confidence, margin]
+    outs:
+      - build/chapters/measuring.ipynb: {cache: false}
+
   chapter-spec:
     cmd: mte stage chapter spec
     deps:
@@ -41,6 +67,49 @@ stages:
     params: [cliff, confidence, interventions, margin, predecessors, printed_tolerance]
     outs:
       - build/chapters/spec.ipynb: {cache: false}
+
+  chapter-servers:
+    cmd: mte stage chapter servers
+    deps:
+      - notebooks/servers.md
+      - build/stamps/chapter-servers.txt
+      - build/tables/servers
+      - build/tables/claims-servers.csv
+    params: [confidence]
+    outs:
+      - build/chapters/servers.ipynb: {cache: false}
+
+  chapter-access:
+    cmd: mte stage chapter access
+    deps:
+      - notebooks/access.md
+      - build/stamps/chapter-access.txt
+      - build/tables/pointer_chase
+      - build/tables/sequential
+      - build/tables/shared_chase
+      - build/tables/cas
+      - build/tables/access_patterns
+      - build/tables/cache_sweep
+      - build/tables/instructions
+      - build/tables/label-matches.csv
+      - build/tables/claims-access.csv
+    params: [cliff, confidence]
+    outs:
+      - build/chapters/access.ipynb: {cache: false}
+
+  chapter-tagging:
+    cmd: mte stage chapter tagging
+    deps:
+      - notebooks/tagging.md
+      - build/stamps/chapter-tagging.txt
+      - build/tables/tag_vs_memcpy
+      - build/tables/tag_region
+      - build/tables/malloc
+      - build/tables/instructions
+      - build/tables/claims-tagging.csv
+    params: [confidence]
+    outs:
+      - build/chapters/tagging.ipynb: {cache: false}
 
   chapter-attribution:
     cmd: mte stage chapter attribution
@@ -58,6 +127,31 @@ stages:
     outs:
       - build/chapters/attribution.ipynb: {cache: false}
 
+  chapter-schemes:
+    cmd: mte stage chapter schemes
+    deps:
+      - notebooks/schemes.md
+      - build/stamps/chapter-schemes.txt
+      - build/tables/spec2006
+      - build/tables/spec2017
+      - build/tables/claims-schemes.csv
+    outs:
+      - build/chapters/schemes.ipynb: {cache: false}
+
+  chapter-beyond:
+    cmd: mte stage chapter beyond
+    deps:
+      - notebooks/beyond.md
+      - build/stamps/chapter-beyond.txt
+      - build/tables/buflock
+      - build/tables/tracers
+      - build/tables/colorguard
+      - build/tables/spec2006
+      - build/tables/claims-beyond.csv
+    params: [confidence]
+    outs:
+      - build/chapters/beyond.ipynb: {cache: false}
+
   chapter-analogs:
     cmd: mte stage chapter analogs
     deps:
@@ -71,6 +165,19 @@ stages:
     params: [cliff, confidence, usable_error]
     outs:
       - build/chapters/analogs.ipynb: {cache: false}
+
+  chapter-audit:
+    cmd: mte stage chapter audit
+    deps:
+      - notebooks/audit.md
+      - build/stamps/chapter-audit.txt
+      - build/tables/audit.csv
+      - build/tables/methods.csv
+      - build/tables/label-matches.csv
+      - build/tables/datasets.csv
+    params: [confidence, label_tolerance]
+    outs:
+      - build/chapters/audit.ipynb: {cache: false}
 
   chapter-datasets:
     cmd: mte stage chapter datasets
@@ -95,9 +202,17 @@ stages:
       - book/references.bib
       - build/stamps/render.txt
       - build/chapters/costs.ipynb
+      - build/chapters/how.ipynb
+      - build/chapters/measuring.ipynb
       - build/chapters/spec.ipynb
+      - build/chapters/servers.ipynb
+      - build/chapters/access.ipynb
+      - build/chapters/tagging.ipynb
       - build/chapters/attribution.ipynb
+      - build/chapters/schemes.ipynb
+      - build/chapters/beyond.ipynb
       - build/chapters/analogs.ipynb
+      - build/chapters/audit.ipynb
       - build/chapters/datasets.ipynb
     outs:
       # DVC would delete the last good book before trying to make the next.

@@ -28,3 +28,5 @@ usable_error: 0.05
 
 # A printed table cell is reproduced if the runs give it within this.
 printed_tolerance: 0.01
+# A printed ratio matches a device's runs, in the check of its labels, within this fraction.
+label_tolerance: 0.05

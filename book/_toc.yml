@@ -4,14 +4,24 @@ parts:
   - caption: Start
     chapters:
       - file: costs
+      - file: how
+      - file: measuring
   - caption: Cost
     chapters:
       - file: spec
+      - file: servers
+      - file: access
+      - file: tagging
   - caption: Causes
     chapters:
       - file: attribution
+  - caption: Designs
+    chapters:
+      - file: schemes
+      - file: beyond
   - caption: Scrutiny
     chapters:
       - file: analogs
+      - file: audit
       - file: datasets
       - file: references

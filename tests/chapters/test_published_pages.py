@@ -78,7 +78,7 @@ def test_every_chapter_opens_with_its_answer(pages):
 
 def test_every_exhibit_links_its_numbers_and_every_image_has_alt_text(pages):
     for name, page in pages.items():
-        for exhibit in page.soup.select("figure"):
+        for exhibit in page.soup.select("figure:not(.mte-diagram)"):
             assert exhibit.select_one("figcaption .mte-origin a[download]"), name
         for image in page.soup.select("img"):
             assert len(image["alt"]) > 30, name

@@ -11,8 +11,8 @@ from mteanalysis.data.settings import Settings
 from mteanalysis.data.validation import base_units
 
 COLUMNS = [
-    "dataset", *CELL, "kind", "unit", "direction", "value", "low", "high", "n", "one_process",
-    "evidence",
+    "dataset", *CELL, "kind", "unit", "direction", "value", "low", "high", "n", "spread",
+    "one_process", "evidence",
 ]  # fmt: skip
 
 
@@ -42,12 +42,18 @@ def _magnitudes(rows: pd.DataFrame, confidence: float) -> pd.DataFrame:
     in_base_unit = rows["value"] * unit_scales(rows)
     plain_mean = in_base_unit.groupby([rows[column] for column in CELL]).mean().to_numpy()
     value = np.where(np.isnan(estimate.mean), plain_mean, estimate.value)
-    return table.assign(value=value / scale, low=low / scale, high=high / scale)
+    spread = np.sqrt(table["variance"] * table["n"])  # The sd of the replicates' logs.
+    return table.assign(value=value / scale, low=low / scale, high=high / scale, spread=spread)
 
 
 def _proportions(rows: pd.DataFrame, confidence: float) -> pd.DataFrame:
     totals = rows.groupby([*CELL, "kind", "direction"])[["value", "n"]].sum().reset_index()
     low, high = proportion_confint(totals["value"], totals["n"], 1 - confidence, method="wilson")
     return totals.assign(
-        value=totals["value"] / totals["n"], low=low, high=high, unit="ratio", one_process=False
+        value=totals["value"] / totals["n"],
+        low=low,
+        high=high,
+        unit="ratio",
+        spread=np.nan,
+        one_process=False,
     )

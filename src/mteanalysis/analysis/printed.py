@@ -32,3 +32,21 @@ def printed_beside_runs(
     both = printed.merge(runs, on=CELL, how="left").fillna({"dataset": ""})
     both["reproduced"] = (both["ratio"] - both["printed"]).abs() <= settings.printed_tolerance
     return both[COLUMNS]
+
+
+def label_matches(table: pd.DataFrame, settings: Settings) -> pd.DataFrame:
+    """How many of each device's printed ratios the published runs of each device give.
+
+    A table whose rows fit another device's runs better than their own may be mislabelled.
+    """
+    published = table[(table["evidence"] == "published") & table["primary"]]
+    printed = published.loc[published["kind"] == "ratio", [*CELL, "dataset", "ratio"]]
+    printed = printed.rename(
+        columns={"device": "printed_device", "dataset": "printed_dataset", "ratio": "printed"}
+    )
+    both = printed.merge(published[published["kind"] != "ratio"])
+    both["matches"] = (both["ratio"] / both["printed"] - 1).abs() <= settings.label_tolerance
+    pair = ["experiment", "printed_dataset", "printed_device", "dataset", "device", "evidence"]
+    return both.groupby(pair, as_index=False).agg(
+        cells=("matches", "size"), matches=("matches", "sum")
+    )

@@ -4,20 +4,14 @@ import numpy as np
 import pandas as pd
 
 from mteanalysis.analysis.arms import unit_scales
+from mteanalysis.analysis.params import param_numbers
 from mteanalysis.data.manifest import DEFAULT_BASELINE
-from mteanalysis.data.schema import parse_params
 from mteanalysis.data.settings import Settings
 from mteanalysis.stats.prediction import slope
 
 _SERIES = ["dataset", "device", "core", "condition"]
 COLUMNS = [*_SERIES, "variant", "dependent_adds", "cycles", "low", "high", "evidence"]
 _FEWEST_POINTS = 3
-
-
-def param_numbers(params: pd.Series, name: str) -> pd.Series:
-    """One parameter of each row as a number, NaN where it is absent or is not one."""
-    values = {text: parse_params(text).get(name) for text in params.unique()}
-    return pd.to_numeric(params.map(values), errors="coerce").astype(float)
 
 
 def store_cycles(levels: pd.DataFrame, settings: Settings) -> pd.DataFrame:

@@ -7,6 +7,7 @@ import pandas as pd
 from markupsafe import Markup
 
 from mteanalysis.analysis.analogs import FREE, HELPS, RESCUED, SAME_AS, SUITE_MEAN, TARGET
+from mteanalysis.chapters.scheme_analogs import analog_pairs, analog_summary
 from mteanalysis.data.cores import device_title
 from mteanalysis.data.variants import ANALOGS, variant_title
 from mteanalysis.page.chapter import Chapter
@@ -175,6 +176,14 @@ class Analogs(Chapter):
         )
         fold = "" if mode == "async" else f"Scores against {variant_title(mode)}"
         return table(f"scores-{mode}", columns, scores, caption, fold=fold, groups=scores["series"])
+
+    @section
+    def of_tagging(self) -> Iterator[Markup]:
+        pairs = analog_pairs(self.ratios("spec2006"))
+        if pairs.empty:
+            yield self.lacking("scheme run with both tag instructions and an analog", "spec2006")
+        else:
+            yield analog_summary(pairs)
 
     @section
     def regression(self) -> Iterator[Markup]:

@@ -7,6 +7,7 @@ from markupsafe import Markup
 
 from mteanalysis.analysis.attribution import CLIFF, CYCLES_EACH, INSTRUCTIONS, UNEXPLAINED
 from mteanalysis.analysis.geomeans import workload_names
+from mteanalysis.analysis.params import swept
 from mteanalysis.chapters import mechanisms
 from mteanalysis.chapters.causes import PROGRAM, cause_title, causes_table, steepest
 from mteanalysis.data.variants import condition_title, variant_title
@@ -257,7 +258,7 @@ class Attribution(Chapter):
 
     @section
     def hazard(self) -> Iterator[Markup]:
-        grid = mechanisms.hazard_grid(with_series(self.runs("hazard")))
+        grid = swept(with_series(self.runs("hazard")), *mechanisms.HAZARD_GRID)
         if grid.empty:
             yield self.lacking("runs of the list-and-stride test", "hazard")
         else:

@@ -202,7 +202,9 @@ class Costs(Chapter):
                 devices=_devices(printed),
             )
         if "servers" not in set(runs["experiment"]):
-            yield phrase("**This study has no runs of servers,** and so no figure for them.")
+            yield phrase(
+                "**This study has no runs of servers,** only [the papers’ word](servers.html)."
+            )
         if len(runs) and (runs["evidence"] == "published").all():
             yield phrase(
                 "**Every run is someone else’s.** [Datasets and provenance](datasets.html) says "

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import pandas as pd
 from markupsafe import Markup
 
-from mteanalysis.analysis.store_loop import param_numbers
 from mteanalysis.analysis.verdicts import FASTER, SLOWER
 from mteanalysis.data.cores import core_title
 from mteanalysis.data.variants import condition_title, variant_title
@@ -16,7 +15,7 @@ from mteanalysis.plots.axes import spell_bytes, spell_number
 from mteanalysis.plots.curves import curve_plot
 from mteanalysis.plots.heatmaps import heat_map
 
-_GRID = ["stride_bytes", "array_bytes", "list_length"]
+HAZARD_GRID = ["stride_bytes", "array_bytes", "list_length"]
 # A heat map needs a grid; with fewer list lengths than this, a stride goes in the table only.
 _FEWEST_LENGTHS = 3
 
@@ -78,11 +77,6 @@ def store_loop(cycles: pd.DataFrame, level: str) -> Iterator[Markup]:
         level=level,
     )
     yield table("store-cycles", columns, bare, caption, fold="Cycles a store, with intervals")
-
-
-def hazard_grid(ratios: pd.DataFrame) -> pd.DataFrame:
-    grid = ratios.assign(**{name: param_numbers(ratios["params"], name) for name in _GRID})
-    return grid.dropna(subset=_GRID)
 
 
 def hazard(grid: pd.DataFrame, threshold: float) -> Iterator[Markup]:

@@ -28,6 +28,7 @@ def suite_figure(
     columns: int = 3,
     reach: float = 0,
     rows: pd.Series | None = None,
+    x_label: str = "slowdown",
 ) -> Markup:
     """A panel for each `series`. With `reach`, each has its own axis, at least that long."""
     drawn = ratios.assign(
@@ -38,10 +39,10 @@ def suite_figure(
     )
     # The panels keep their order, and the geomean stays below every panel's workloads.
     drawn = pd.concat([workloads(drawn), geomeans(drawn)])
-    sheet = dot_plot(drawn, "slowdown", columns=columns, same_scale=not reach, reach=reach or 1)
+    sheet = dot_plot(drawn, x_label, columns=columns, same_scale=not reach, reach=reach or 1)
     worst = drawn.loc[drawn["ratio"].idxmax()]
     alt = (
-        f"Dot plot of each workload's slowdown, with a panel for each core. Slowdowns span "
+        f"Dot plot of each workload's {x_label}, with a panel for each core. Ratios span "
         f"{between(ratios['ratio'])}; the largest is {worst['row']} on {worst['series']}."
     )
     return figure(name, sheet, ratios, caption, alt)
@@ -58,3 +59,27 @@ def ratio_table(name: str, ratios: pd.DataFrame, level: str, fold: str = "") -> 
     caption = phrase("**Each ratio,** with its {level} interval where it has one.", level=level)
     groups = [f"{row.series}, {variant_title(row.variant)}" for row in rows]
     return table(name, columns, ratios, caption, fold=fold, groups=groups)
+
+
+def typical_and_worst(name: str, ratios: pd.DataFrame, caption: str, row: str = "series") -> Markup:
+    """Each suite's geomean, joined to its worst workload.
+
+    With `row` as `variant`, each series gets a panel; otherwise each series is a row.
+    """
+    suite = ["series", "variant"]
+    worst = workloads(ratios).groupby(suite, sort=False)["ratio"].max().rename("worst")
+    # A suite's last row is its geomean, or its only workload.
+    suites = ratios.drop_duplicates(suite, keep="last").join(worst, on=suite)
+    drawn = suites.assign(hue=suites["variant"], value=suites["ratio"], far=suites["worst"])
+    if row == "variant":
+        drawn = drawn.assign(row=drawn["variant"].map(variant_title), panel=drawn["series"])
+    else:
+        drawn = drawn.assign(row=drawn["series"])
+    sheet = dot_plot(drawn, "slowdown", columns=2, far_label="worst workload")
+    if row == "variant":
+        del sheet.keys[:-1]  # The rows already name the variants.
+    alt = (
+        f"Dot plot of typical slowdowns of {between(suites['ratio'])}, and worst ones of "
+        f"{between(suites['worst'])}."
+    )
+    return figure(name, sheet, suites, caption, alt)

@@ -10,12 +10,12 @@ RESULTS_FOLDER = Path("build/tables")
 # CSV has no types, and a device may well be called 9 or NA. Any other column is a number or a flag.
 TEXT_COLUMNS = frozenset(
     """
-    baseline basis cause cause_split caveat check cited claim claimed command condition core
-    counter_cause credit dataset datasets description detail device direction estimator evidence
-    experiment experiments file id interval judged_by kind licence mechanism metric model needs
-    note outcome params predictor predictor_dataset printed_dataset reason reference scale section
-    sha256 source source_name split statement step title topic unit variant verdict warnings where
-    workload worst_workload answer
+    answer baseline basis cause cause_split caveat check cited claim claimed command condition
+    core counter_cause credit dataset datasets description detail device direction estimator
+    evidence experiment experiments file id interval judged_by kind licence mechanism metric model
+    needs note outcome params predictor predictor_dataset printed_dataset printed_device reason
+    reference scale section sha256 source source_name split statement step title topic unit
+    variant verdict warnings where workload worst_workload
     """.split()  # noqa: SIM905
 )
 _FLAG_COLUMNS = frozenset(["cliff", "one_process", "primary", "reproduced"])

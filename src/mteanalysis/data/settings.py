@@ -25,6 +25,7 @@ class Settings(BaseModel):
     predecessors: dict[str, str] = Field(default_factory=dict)
     usable_error: float = Field(0.05, gt=0)
     printed_tolerance: float = Field(0.01, gt=0)
+    label_tolerance: float = Field(0.05, gt=0)
 
 
 def read_settings(study: Path) -> Settings:

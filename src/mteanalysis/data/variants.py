@@ -3,6 +3,7 @@
 # From the loosest checking to the strictest.
 MODES = ("async", "asymm", "sync")
 ANALOGS = ("hakc", "sfitag", "fence")
+CONTROL_FLOW = ("ral", "tagss")
 
 VARIANTS = {
     "off": "off",
@@ -33,14 +34,15 @@ VARIANTS = {
     "page": "page protection",
     "dynamorio": "DynamoRIO",
     "ral": "return address locking",
-    "stickytags-heap": "StickyTags, heap",
-    "stickytags-stack": "StickyTags, stack",
-    "stickytags-both": "StickyTags, both",
-    "scudo-heap": "Scudo, heap",
-    "tcmalloc-heap": "TCMalloc, heap",
-    "memtagsan-stack": "MemTagSanitizer, stack",
-    "memtagsan+scudo": "MemTagSanitizer and Scudo",
-    "memtagsan+tcmalloc": "MemTagSanitizer and TCMalloc",
+    "tagss": "tagged shadow stack",
+    "stickytags-heap": "StickyTags (heap)",
+    "stickytags-stack": "StickyTags (stack)",
+    "stickytags-both": "StickyTags",
+    "scudo-heap": "Scudo (heap)",
+    "tcmalloc-heap": "TCMalloc (heap)",
+    "memtagsan-stack": "MemTagSanitizer (stack)",
+    "memtagsan+scudo": "MemTagSanitizer + Scudo",
+    "memtagsan+tcmalloc": "MemTagSanitizer + TCMalloc",
     "temporal": "temporal",
     "temporal+quarantine": "temporal, quarantine",
     "tripwires+temporal": "tripwires, temporal",
@@ -62,8 +64,15 @@ CONDITIONS = {
     "second-series": "second series",
     "analog": "analog",
 }
+# The condition in which a scheme's tag instructions are replaced by ordinary ones.
+ANALOG_CONDITION = "analog"
 # Conditions that split another condition's runs, and must not be counted beside it.
 BREAKDOWNS = ("rate-by-input",)
+
+
+def is_scheme(variant: str) -> bool:
+    """Whether a variant of a suite of programs is a way to choose and set tags."""
+    return variant not in ("off", "control", "async_requested", *MODES, *ANALOGS, *CONTROL_FLOW)
 
 
 def variant_title(variant: str) -> str:

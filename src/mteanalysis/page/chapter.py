@@ -88,10 +88,10 @@ class Chapter:
                 ),
             )
 
-    def absent_from_chapter(self) -> Iterator[Markup]:
+    def absent_from_chapter(self, *others: str) -> Iterator[Markup]:
         present = {name for each in self.experiments for name in self._caveats(each)["dataset"]}
         expected = [name for name, held in PUBLISHED.items() if set(held) & set(self.experiments)]
-        yield from self.absent([name for name in expected if name not in present])
+        yield from self.absent([name for name in [*expected, *others] if name not in present])
 
     def _caveats(self, experiment: str) -> pd.DataFrame:
         return self.read(f"{experiment}/caveats")

@@ -11,6 +11,7 @@ from markupsafe import Markup
 from mteanalysis.data import spreadsheet
 from mteanalysis.page.markup import folded, link
 from mteanalysis.page.words import listing
+from mteanalysis.plots.diagrams import WIDTH, Diagram
 from mteanalysis.plots.sheet import PAGE_WIDTH, Sheet
 
 Columns = dict[str, Iterable[object]]
@@ -125,3 +126,13 @@ def _names(numbers: pd.DataFrame, columns: Iterable[str]) -> list[str]:
 def _embed(name: str, media_type: str, content: bytes) -> str:
     """The render stage turns these back into files."""
     return f"data:{media_type};name={name};base64,{base64.b64encode(content).decode()}"
+
+
+def diagram(name: str, drawing: Diagram, caption: str, alt: str) -> Markup:
+    """A figure that explains, and so has no data behind it."""
+    return Markup(
+        '<figure class="mte-figure mte-diagram"><img src="{}" alt="{}" width="{}" height="{}">\n'
+        "<figcaption>{}</figcaption></figure>"
+    ).format(
+        _embed(f"{name}.svg", "image/svg+xml", drawing.svg()), alt, WIDTH, drawing.height, caption
+    )

@@ -13,7 +13,7 @@ from mteanalysis.analysis.attribution import attribute, intervention_effects
 from mteanalysis.analysis.claims.audit import audit, audit_table
 from mteanalysis.analysis.costs import costs
 from mteanalysis.analysis.explanations import with_explanations
-from mteanalysis.analysis.printed import printed_beside_runs
+from mteanalysis.analysis.printed import label_matches, printed_beside_runs
 from mteanalysis.analysis.programs import program_ratios
 from mteanalysis.analysis.ratios import ESTIMATE_COLUMNS, all_ratios
 from mteanalysis.analysis.store_loop import store_cycles
@@ -59,6 +59,8 @@ def _tables(study: Path, datasets: list[Dataset], settings: Settings) -> Tables:
         for kind, table in by_experiment.items():
             yield f"{experiment}/{kind}", table[table["experiment"] == experiment]
 
+    patterns = ratios[ratios["experiment"] == "access_patterns"]
+    yield "label-matches", label_matches(patterns, settings)
     yield "costs", costs(ratios, settings)
     attribution = attribute(datasets, ratios, settings)
     yield "cliffs", with_explanations(attribution.cliffs, claims.values())

@@ -1,0 +1,179 @@
+"""Beyond memory safety: tags for locking buffers, tracing, sandboxing and control flow."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+from markupsafe import Markup
+
+from mteanalysis.analysis.params import swept
+from mteanalysis.chapters.suites import geomeans, suite_figure, typical_and_worst, workloads
+from mteanalysis.chapters.sweeps import ratio_curves
+from mteanalysis.data.variants import CONTROL_FLOW, variant_title
+from mteanalysis.page.chapter import Chapter
+from mteanalysis.page.exhibits import figure, origin
+from mteanalysis.page.markup import box, bullets, folded, paragraph, phrase, say, section
+from mteanalysis.page.words import between, count, listing, times, with_series
+from mteanalysis.plots.axes import spell_number
+from mteanalysis.plots.dots import dot_plot
+
+_BITS = "rsa_key_bits"
+
+
+class Beyond(Chapter):
+    topic = "beyond"
+    experiments = ("buflock", "tracers", "colorguard")
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.locks = workloads(with_series(self.runs("buflock")))
+        self.traces = swept(with_series(self.runs("tracers")), _BITS)
+        self.sandboxes = with_series(self.runs("colorguard"))
+        spec = self.runs("spec2006")
+        self.control = with_series(spec[spec["variant"].isin(CONTROL_FLOW)])
+
+    @section
+    def answer(self) -> Iterator[Markup]:
+        findings = [*self._locking(), *self._tracing(), *self._suites()]
+        if findings:
+            yield box("answer", bullets(findings))
+        else:
+            yield self.lacking("runs of these applications", "buflock")
+        yield from self.absent_from_chapter(*{"noh-tagcfi"} - set(self.control["dataset"]))
+
+    def _locking(self) -> Iterator[Markup]:
+        gains = _over(self.locks, "copy", "buflock")
+        if len(gains):
+            losing = gains[gains["factor"] <= 1]
+            yield phrase(
+                "**Locking a buffer** is quicker than copying it in {n} of {total}{exceptions}.",
+                n=len(gains) - len(losing),
+                total=count(len(gains), "series", "series"),
+                exceptions=Markup("; not on {}").format(listing(losing["series"], "or"))
+                if len(losing)
+                else "",
+            )
+
+    def _tracing(self) -> Iterator[Markup]:
+        smallest = self.traces[self.traces["x"] == self.traces["x"].min()]
+        gains = _over(smallest, "page", "mte_signal")
+        if len(gains):
+            yield phrase(
+                "**Tracing** the smallest buffer by page protection takes {span} the time that it "
+                "does by tags.",
+                span=between(gains["factor"], lambda ratio: times(ratio, 1)),
+            )
+
+    def _suites(self) -> Iterator[Markup]:
+        uses = [("Sandboxing by tags", self.sandboxes)] + [
+            (f"Control flow by {variant_title(variant)}", rows)
+            for variant, rows in self.control.groupby("variant")
+        ]
+        for title, ratios in uses:
+            cells = workloads(ratios)
+            if len(cells):
+                worst = cells.loc[cells["ratio"].idxmax()]
+                yield phrase(
+                    "**{title}** typically costs {typical}, by core, and at worst {worst}, for "
+                    "{workload} on {core}.",
+                    title=title,
+                    typical=between(
+                        ratios.drop_duplicates(["series", "variant"], keep="last")["ratio"]
+                    ),
+                    worst=times(worst["ratio"]),
+                    workload=worst["workload"],
+                    core=worst["series"],
+                )
+
+    @section
+    def buflock(self) -> Iterator[Markup]:
+        if self.locks.empty:
+            yield self.lacking("runs of BufLock", "buflock")
+            return
+        locks = self.locks
+        rows = locks["series"]
+        if locks["workload"].nunique() > 1:
+            rows = rows + "\n" + locks["workload"]
+        drawn = locks.assign(row=rows, hue=locks["variant"], value=locks["ratio"])
+        caption = phrase(
+            "**Two ways to protect the parser’s output,** over not protecting it. BufLock wins "
+            "where its mark is left of copying’s."
+        )
+        alt = (
+            f"Dot plot of copying and BufLock on each core: slowdowns of {between(locks['ratio'])}."
+        )
+        yield figure("buflock", dot_plot(drawn, "slowdown"), locks, caption, alt)
+        printed = self.read("buflock/printed").dropna(subset="ratio")
+        printed = printed[printed["metric"] == "time"]
+        if len(printed):
+            yield paragraph(
+                phrase(
+                    "The public runs give {same} of the {total} ratios that the paper’s Figure 6 "
+                    "prints.",
+                    same=int(printed["reproduced"].sum()),
+                    total=len(printed),
+                ),
+                origin("figure-6", printed),
+            )
+        yield self.folded_caveats("buflock", locks)
+
+    @section
+    def tracers(self) -> Iterator[Markup]:
+        if self.traces.empty:
+            yield self.lacking("runs of the tracers", "tracers")
+            return
+        drawn = self.traces.assign(panel=self.traces["series"] + ", " + self.traces["workload"])
+        caption = phrase(
+            "**Tracing RSA’s signature buffer,** with {level} bands. A larger key does more "
+            "arithmetic for each traced access, which dilutes a cost paid by the access.",
+            level=self.confidence,
+        )
+        yield ratio_curves("tracers", drawn, "key size in bits", caption, spell_x=spell_number)
+        if (self.traces["metric"] == "user_time").any():
+            yield say(
+                "**These are user CPU times.** They leave out the kernel’s work on faults and "
+                "signals, so a tracer costs more on the clock than it does here."
+            )
+        yield self.folded_caveats("tracers", self.traces)
+
+    @section
+    def colorguard(self) -> Iterator[Markup]:
+        if workloads(self.sandboxes).empty:
+            yield self.lacking("runs of ColorGuard", "colorguard")
+            return
+        caption = phrase(
+            "**PolyBench/C in a tagged sandbox:** the geometric mean, and the worst kernel. Two "
+            "series on one core are kept apart, since their baselines differ."
+        )
+        yield typical_and_worst("colorguard", self.sandboxes, caption)
+        caption = phrase("**Each kernel,** with {level} intervals.", level=self.confidence)
+        yield folded(
+            "Kernel by kernel", suite_figure("kernels", self.sandboxes, caption, columns=4)
+        )
+        yield self.folded_caveats("colorguard", self.sandboxes)
+
+    @section
+    def tagcfi(self) -> Iterator[Markup]:
+        if self.control.empty:
+            yield self.lacking("runs of a control-flow scheme", "spec2006")
+            return
+        if len(suites := geomeans(self.control)):
+            yield say(
+                "By geometric mean, the slowdown is {each}.",
+                each=listing(f"{times(r.ratio, 3)} on {r.series}" for r in suites.itertuples()),
+            )
+        caption = phrase(
+            "**SPEC CPU 2006 with control flow protected by tags.** Locking pays for each call, "
+            "so programs with many short calls pay most."
+        )
+        yield suite_figure("tagcfi", self.control, caption)
+        yield self.folded_caveats("spec2006", self.control)
+
+
+def _over(ratios: pd.DataFrame, first: str, second: str) -> pd.DataFrame:
+    """The cells that ran both variants, with the `factor` of the first's time over the second's."""
+    same = ["series", "workload", "params"]
+    one, other = (
+        ratios.loc[ratios["variant"] == name, [*same, "ratio"]] for name in (first, second)
+    )
+    both = one.merge(other, on=same)
+    return both.assign(factor=both["ratio_x"] / both["ratio_y"])

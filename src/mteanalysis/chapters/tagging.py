@@ -1,0 +1,225 @@
+"""The cost of tagging: what it takes to set tags, as against checking them."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from markupsafe import Markup
+
+from mteanalysis.analysis.detection import CACHE_LINE_BYTES, GRANULE_BYTES
+from mteanalysis.analysis.params import swept
+from mteanalysis.chapters.instructions import throughput_table
+from mteanalysis.chapters.sweeps import in_nanoseconds, level_curves, ratio_curves
+from mteanalysis.data.cores import core_title
+from mteanalysis.data.manifest import DEFAULT_BASELINE
+from mteanalysis.data.variants import condition_title, variant_order, variant_title
+from mteanalysis.page.chapter import Chapter
+from mteanalysis.page.exhibits import Columns, table
+from mteanalysis.page.markup import box, bullets, paragraph, phrase, say, section, with_detail
+from mteanalysis.page.words import between, interval, listing, number, times, with_series
+from mteanalysis.plots.axes import spell_bytes
+
+_CORE = ["dataset", "device", "core", "condition"]
+# Unoptimised loops and timed flushes do not compare like with like; the table still has them.
+_UNFAIR = ["O0", "O2-flush"]
+_BYTES_TAGGED = {
+    "stg": GRANULE_BYTES,
+    "stzg": GRANULE_BYTES,
+    "st2g": 2 * GRANULE_BYTES,
+    "stz2g": 2 * GRANULE_BYTES,
+    "dcgva": CACHE_LINE_BYTES,
+}
+
+
+class Tagging(Chapter):
+    topic = "tagging"
+    experiments = ("tag_vs_memcpy", "tag_region", "malloc", "instructions")
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.copies = swept(with_series(self.runs("tag_vs_memcpy")), "buffer_bytes")
+        self.largest = self.copies[
+            self.copies["x"] == self.copies.groupby("series")["x"].transform("max")
+        ]
+        self.mallocs = swept(with_series(self.runs("malloc")), "request_bytes")
+
+    @section
+    def answer(self) -> Iterator[Markup]:
+        findings = []
+        fair = self.largest[~self.largest["condition"].isin(_UNFAIR)]
+        if len(fair):
+            spans = fair.groupby("variant")["ratio"]
+            medians = spans.median().sort_values()
+            ends = dict.fromkeys([medians.index[0], medians.index[-1]])
+            findings.append(
+                phrase(
+                    "**Tagging {size}** takes, relative to copying it, {ends}, by core.",
+                    size=between(fair["x"], spell_bytes),
+                    ends=listing(
+                        f"{between(spans.get_group(name))} with {variant_title(name)}"
+                        for name in ends
+                    ),
+                )
+            )
+        findings += self._per_byte()
+        findings += [
+            phrase(
+                "**malloc and free** on {core} in {mode} slow down by {span}, though perhaps not "
+                "for tagging alone.",
+                core=series,
+                mode=variant_title(variant),
+                span=between(rows["ratio"], lambda ratio: times(ratio, 1)),
+            )
+            for (series, variant), rows in self.mallocs.groupby(["series", "variant"], sort=False)
+        ]
+        if findings:
+            yield box("answer", bullets(findings))
+        else:
+            yield self.lacking("runs of the tagging microbenchmarks", "tag_vs_memcpy")
+        yield from self.absent_from_chapter()
+
+    def _per_byte(self) -> Iterator[Markup]:
+        ratios = with_series(self.ratios("tag_region"))
+        for series, rows in ratios[ratios["variant"] == "stg"].groupby("series", sort=False):
+            by_metric = rows.groupby("metric")["ratio"].median()
+            if {"time_per_op", "time_per_granule"} <= set(by_metric.index):
+                yield phrase(
+                    "**STG over a large region** on {core} takes {each} as long as a narrow store "
+                    "per instruction, but {per_byte} as long per byte.",
+                    core=series,
+                    each=times(by_metric["time_per_op"]),
+                    per_byte=times(by_metric["time_per_granule"], 1),
+                )
+
+    @section
+    def instructions(self) -> Iterator[Markup]:
+        levels = self.levels("instructions", "throughput")
+        levels = levels[
+            levels["workload"].isin(list(_BYTES_TAGGED)) & (levels["unit"] == "ops/cycle")
+        ]
+        if levels.empty:
+            yield self.lacking("throughput of tag instructions", "instructions")
+            return
+        levels = with_series(levels)
+        levels = levels.assign(
+            value=levels["value"] * levels["workload"].map(_BYTES_TAGGED), unit="B/cycle"
+        ).drop(columns=["low", "high"])
+        titles = {name: name.upper().replace("DCGVA", "DC GVA") for name in _BYTES_TAGGED}
+        caption = phrase(
+            "**Bytes tagged a cycle,** from each instruction’s throughput at one address, taking "
+            "DC GVA’s block as {block} bytes. The widest instruction need not be the quickest.",
+            block=CACHE_LINE_BYTES,
+        )
+        headings = levels["workload"].map(titles)
+        yield throughput_table("instructions", levels, headings, titles.values(), caption, 0)
+
+    @section
+    def against_memcpy(self) -> Iterator[Markup]:
+        if self.copies.empty:
+            yield self.lacking("runs of tagging beside memcpy", "tag_vs_memcpy")
+            return
+        fair = self.copies[~self.copies["condition"].isin(_UNFAIR)]
+        if len(fair):
+            caption = phrase(
+                "**Time to tag a buffer, over time to copy it.** Both cover the same bytes. Below "
+                "the line at 1, tagging is the cheaper."
+            )
+            yield ratio_curves("memcpy", fair, "buffer size", caption, y_label="time over memcpy’s")
+        largest = self.largest.sort_values("condition", kind="stable")
+        groups = [group for _, group in largest.groupby("series", sort=False)]
+        leads = [group.iloc[0] for group in groups]
+        columns: Columns = {"Core": [core_title(lead["device"], lead["core"]) for lead in leads]}
+        for variant in sorted(largest["variant"].unique(), key=variant_order):
+            columns[variant_title(variant).removesuffix("’s routine")] = [
+                times(group.loc[group["variant"] == variant, "ratio"].median()) for group in groups
+            ]
+        caption = phrase("**Time over memcpy’s at the largest buffer,** in each build.")
+        builds = [
+            ", ".join(filter(None, [condition_title(lead["condition"]), spell_bytes(lead["x"])]))
+            for lead in leads
+        ]
+        fold = "Every build, at the largest buffer"
+        yield table(
+            "memcpy-builds", columns, largest, caption, groups=builds, fold=fold, kind="mte-dense"
+        )
+        yield self.folded_caveats("tag_vs_memcpy", self.copies)
+
+    @section
+    def region(self) -> Iterator[Markup]:
+        levels = pd.concat(
+            self.levels("tag_region", m) for m in ("time_per_op", "time_per_granule")
+        )
+        levels = with_series(in_nanoseconds(levels))
+        if levels.empty:
+            yield self.lacking("runs that tag a large region", "tag_region")
+            return
+        groups = [group for _, group in levels.groupby(["series", "params", "variant"], sort=False)]
+        columns: Columns = {
+            "Operation": [variant_title(group["variant"].iloc[0]) for group in groups],
+            "ns an instruction": [_time(group, "time_per_op") for group in groups],
+            f"ns for {GRANULE_BYTES} bytes": [_time(group, "time_per_granule") for group in groups],
+        }
+        caption = phrase(
+            "**Streaming over a large region,** with {level} intervals. The last column is the "
+            "fair one: it compares equal bytes.",
+            level=self.confidence,
+        )
+        cores = [group["series"].iloc[0] for group in groups]
+        yield table("region", columns, levels, caption, groups=cores)
+
+    @section
+    def malloc(self) -> Iterator[Markup]:
+        levels = swept(
+            with_series(in_nanoseconds(self.levels("malloc", "time_per_op"))), "request_bytes"
+        )
+        if self.mallocs.empty or levels.empty:
+            yield self.lacking("timings of malloc and free", "malloc")
+            return
+        caption = phrase(
+            "**Time for one call.** A cost of tagging would grow with the request. A gap that "
+            "does not is the cost of something else."
+        )
+        drawn = levels.assign(panel=levels["series"] + ", " + levels["workload"])
+        yield level_curves("malloc", drawn, "request size", "ns a call", caption)
+        yield from self._unexplained_by_tagging(levels[levels["workload"] == "malloc"])
+        yield self.folded_caveats("malloc", levels)
+
+    def _unexplained_by_tagging(self, levels: pd.DataFrame) -> Iterator[Markup]:
+        """Sets the smallest request's added time beside what its granules would take to tag."""
+        rates = in_nanoseconds(self.levels("tag_region", "time_per_granule"))
+        rates = rates.loc[rates["variant"] == "stg", [*_CORE, "value"]].drop_duplicates(_CORE)
+        smallest = levels[levels["x"] == levels.groupby("series")["x"].transform("min")]
+        untagged = smallest["variant"] == DEFAULT_BASELINE
+        pairs = smallest[~untagged].merge(
+            smallest.loc[untagged, [*_CORE, "params", "value"]],
+            on=[*_CORE, "params"],
+            suffixes=("", "_off"),
+        )
+        for row in pairs.merge(rates, on=_CORE, suffixes=("", "_rate")).itertuples():
+            added, expected = (
+                row.value - row.value_off,
+                np.ceil(row.x / GRANULE_BYTES) * row.value_rate,
+            )
+            yield paragraph(
+                phrase(
+                    "On {core}, {mode} adds {added} ns to a request of {size}. At the same "
+                    "dataset’s rate for STG, tagging it would take {expected} ns (modelled).",
+                    core=row.series,
+                    mode=variant_title(row.variant),
+                    added=number(added, 0),
+                    size=spell_bytes(row.x),
+                    expected=number(expected, 1),
+                ),
+                "So most of the added time is not the tag stores." if added > 2 * expected else "",
+            )
+        if pairs.empty:
+            yield say("These runs have no untagged `malloc` to subtract.")
+
+
+def _time(levels: pd.DataFrame, metric: str) -> str:
+    own = levels[levels["metric"] == metric]
+    if own.empty:
+        return "not counted"
+    return with_detail(
+        number(own["value"].iloc[0]), interval(own["low"].iloc[0], own["high"].iloc[0])
+    )
