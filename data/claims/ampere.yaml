@@ -98,6 +98,7 @@ claims:
     section: Abstract, VII-C, IX
     topic: servers
     statement: SYNC checks cost a broad range of datacenter workloads less than 10% on AmpereOne.
+    interpreted: true
     claimed:
       at_most: 10
     scale: overhead

@@ -235,6 +235,7 @@ claims:
     statement: >-
       Tagging memory costs about 7 times as much as ordinary stores, if that is read as the cost
       of covering the same bytes.
+    interpreted: true
     claimed:
       value: 7
       tolerance: 0.7

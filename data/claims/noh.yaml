@@ -254,6 +254,7 @@ claims:
     section: "1"
     topic: spec
     statement: On AmpereOne most SPEC CPU 2006 programs have an overhead under 10%.
+    interpreted: true
     claimed:
       at_most: 10
     scale: overhead
@@ -309,6 +310,7 @@ claims:
     statement: >-
       The Pixel 9 pays about what the Pixel 8 does, taken here as the SYNC geomeans of their
       performance cores.
+    interpreted: true
     claimed:
       value: 1
       tolerance: 0.1
@@ -393,6 +395,7 @@ claims:
     statement: >-
       One input of 502.gcc_r, at 1.25×, is the only outlier of the SPEC CPU 2017 rate suite on
       AmpereOne.
+    interpreted: true
     claimed:
       at_most: 1.25
       tolerance: 0.005
@@ -550,6 +553,7 @@ claims:
     section: "4.4.1"
     topic: attribution
     statement: SYNC adds no notable cost to the tight store loop on the Pixel 8's big core.
+    interpreted: true
     claimed:
       at_most: 1.05
     quantity:
@@ -726,6 +730,7 @@ claims:
     section: Appendix C.3
     topic: access
     statement: SYNC notably slows a run of independent random writes on nearly every core.
+    interpreted: true
     claimed:
       at_least: 1.05
     estimator: paired-mean
@@ -743,6 +748,7 @@ claims:
     section: Appendix C.3
     topic: access
     statement: Both modes notably slow a chain of reads after writes on the Pixels' little cores.
+    interpreted: true
     claimed:
       at_least: 1.05
     estimator: paired-mean
@@ -760,6 +766,7 @@ claims:
     topic: access
     statement: >-
       The three SYNC slowdowns printed for the Pixel 9's little core have a geomean of about 7.3×.
+    interpreted: true
     claimed:
       value: 7.3
       tolerance: 0.73
@@ -781,6 +788,7 @@ claims:
     statement: >-
       Over the three access patterns, the Pixel 9's little core is printed with about 2.4 times
       the SYNC slowdown of the Pixel 8's.
+    interpreted: true
     claimed:
       value: 2.4
       tolerance: 0.24
@@ -809,6 +817,7 @@ claims:
     section: Figure 10
     topic: access
     statement: The three SYNC slowdowns printed for AmpereOne have a geomean of about 1.4×.
+    interpreted: true
     claimed:
       value: 1.4
       tolerance: 0.14
@@ -825,6 +834,7 @@ claims:
     section: Appendix C.2, Figure 9
     topic: tagging
     statement: A plain loop of any one tag instruction takes longer than memcpy on the same buffer.
+    interpreted: true
     claimed:
       at_least: 1
     quantity:
@@ -844,6 +854,7 @@ claims:
     topic: tagging
     statement: >-
       The tagging routines of glibc and Scudo take less time than memcpy on the same buffer.
+    interpreted: true
     claimed:
       at_most: 1
     quantity:
@@ -938,6 +949,7 @@ claims:
     topic: beyond
     statement: >-
       BufLock takes less time than copying on AmpereOne and on the Pixels' little and big cores.
+    interpreted: true
     claimed:
       at_most: 1
     estimator: median-ratio
@@ -1074,6 +1086,7 @@ claims:
     statement: >-
       The MTE tracer is orders of magnitude faster than DynamoRIO, which we read as at least 100
       times on some small-buffer operation.
+    interpreted: true
     claimed:
       at_least: 100
     estimator: median-ratio
@@ -1256,6 +1269,7 @@ claims:
     statement: >-
       The HAKC analog predicts almost no overhead for any SPEC CPU 2006 program, which we read as
       at most 5%.
+    interpreted: true
     claimed:
       at_most: 1.05
     estimator: pairwise-median

@@ -73,7 +73,10 @@ def test_a_page_loads_whole_and_fits_its_screen(visit, name, width, scheme):
 
     assert page.evaluate("document.documentElement.dataset.theme") == scheme
     assert page.evaluate("document.documentElement.scrollWidth") <= width
-    assert page.eval_on_selector_all(".mte-scroll", TOO_WIDE) == []
+    assert (
+        page.eval_on_selector_all(".mte-scroll, .pst-scrollable-table-container, h1", TOO_WIDE)
+        == []
+    )
     broken = "(all) => all.filter((e) => !e.alt || !e.naturalWidth).map((e) => e.src)"
     assert page.eval_on_selector_all("article img", broken) == []
     sources = page.eval_on_selector_all(".mte-figure img", "(all) => all.map((e) => e.currentSrc)")
@@ -118,3 +121,27 @@ def test_every_link_inside_the_book_leads_somewhere(clone):
             if not (html / file).is_file() or (anchor and anchor not in anchors[file]):
                 dead.append((name, link["href"]))
     assert dead == []
+
+
+@pytest.mark.parametrize("width", [1280, 390])
+def test_the_claims_can_be_filtered_and_sorted(visit, width):
+    page = visit("audit.html", width)
+    rows = page.locator(".mte-sortable tbody tr:visible")
+    total = rows.count()
+
+    page.get_by_label("Verdict", exact=True).select_option("differs")
+    assert 0 < rows.count() < total
+    assert set(rows.locator(".mte-verdict").all_inner_texts()) == {"differs"}
+
+    for descending in (False, True):
+        page.get_by_role("button", name="Found").click()
+        keys = rows.locator("td:nth-child(3) [data-sort]")
+        found = keys.evaluate_all("(all) => all.map((e) => Number(e.dataset.sort))")
+        assert found == sorted(found, reverse=descending)
+
+    page.locator(".mte-filters input").fill("sfitag hmmer")
+    expect(rows).to_have_count(1)
+    expect(rows).to_contain_text("3.21×")
+
+    page.evaluate("location.hash = 'claim-noh-perf-sync-cliff'")
+    expect(rows).to_have_count(total)

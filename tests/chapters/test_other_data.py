@@ -153,3 +153,15 @@ def test_emulated_and_modelled_times_never_reach_a_cost(full_study):
 
     assert {name for name, page in pages.items() if "qemu" in page.text} == {"datasets"}
     assert "No ratio comes from guest" in pages["datasets"].text
+
+
+def test_the_manuals_claim_reaches_the_book_and_stays_text(full_study, checkout):
+    manual = (checkout / "docs" / "claims.md").read_text(encoding="utf-8")
+    example = manual.split("```yaml\n")[1].split("```")[0].replace("no SPEC", "no <u>SPEC")
+    (full_study / "data" / "claims" / "mine.yaml").write_text(example, encoding="utf-8")
+
+    pages = compute_pages(full_study, "audit", "spec")
+
+    for page in pages.values():
+        assert "ASYNC slows no <u>SPEC CPU 2006 program by more than 25%" in page.text
+        assert "prints at most 25%; these runs give 98.1%" in page.text

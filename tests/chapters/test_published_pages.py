@@ -96,3 +96,47 @@ def test_figures_are_well_formed_and_come_in_two_layouts(pages):
 def test_no_page_shows_a_missing_value(pages):
     for name, page in pages.items():
         assert not {"nan", "nan×", "nan%", "inf"} & set(page.text.split()), name
+
+
+def test_the_odds_of_detection(pages):
+    assert "93.75%" in pages["how"].answer  # 15 in 16.
+    assert "3.03% of memory" in pages["how"].text  # 4 bits in 132.
+    assert pages["how"].numbers("odds")["tries_to_even_odds"][0] == 11  # (15/16)^11 = 0.49.
+
+
+def test_one_process_seems_to_show_a_gain(pages):
+    assert "20% faster at 8 MiB, with p = 0.0002" in pages["measuring"].answer
+
+
+def test_servers_say_that_no_runs_are_public(pages):
+    assert "No raw runs of servers are public" in pages["servers"].answer
+
+
+def test_tagging_is_compared_per_instruction_and_per_byte(pages):
+    assert "7.67× as long as a narrow store per instruction, but 1.9×" in pages["tagging"].answer
+
+
+def test_the_galaxy_s22s_analog_is_in_both_chapters(pages):
+    for name in ("schemes", "analogs"):
+        assert "MemTagSanitizer + TCMalloc 1.161× 1.257×" in pages[name].text
+
+
+def test_figure_10s_pixel_9_rows_match_the_pixel_8_logs(pages):
+    expected = "Pixel 9 match the Pixel 8 logs, in 16 of 18 cells; they match the Pixel 9 logs in 7"
+    assert expected in pages["audit"].text
+
+
+def test_a_disagreement_sets_printed_beside_found(pages):
+    text = pages["audit"].text
+    assert "The paper prints at least 3.5×; these runs give 3.21×" in text
+    assert "We read the paper as at most 1.05×; these runs give 1.402×" in text
+
+
+def test_every_dataset_feeds_a_figure_or_a_claim(pages, published):
+    drawn = {
+        link.text
+        for name, page in pages.items()
+        if name != "datasets"
+        for link in page.soup.select(".mte-origin a")
+    }
+    assert set(published) <= drawn

@@ -7,7 +7,7 @@ import pandas as pd
 from markupsafe import Markup
 
 from mteanalysis.analysis.analogs import FREE, HELPS, RESCUED, SAME_AS, SUITE_MEAN, TARGET
-from mteanalysis.chapters.scheme_analogs import analog_pairs, analog_summary
+from mteanalysis.chapters.scheme_analogs import analog_pairs, analog_table
 from mteanalysis.data.cores import device_title
 from mteanalysis.data.variants import ANALOGS, variant_title
 from mteanalysis.page.chapter import Chapter
@@ -183,7 +183,7 @@ class Analogs(Chapter):
         if pairs.empty:
             yield self.lacking("scheme run with both tag instructions and an analog", "spec2006")
         else:
-            yield analog_summary(pairs)
+            yield analog_table(pairs)
 
     @section
     def regression(self) -> Iterator[Markup]:

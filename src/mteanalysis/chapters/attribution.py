@@ -223,10 +223,10 @@ class Attribution(Chapter):
         explained = self.cliffs.loc[self.cliffs["claim"] != "", "claim"].unique()
         if len(explained):
             yield say(
-                "The last column rests on the paper’s word, because the counters and runs behind "
-                "it are not public:"
+                "Each mechanism above rests on the paper’s word, because the counters and runs "
+                "behind it are not public:"
             )
-            yield from self.quote(*explained)
+            yield from self.quote(*explained, brief=False)
         yield self._all_steps()
 
     def _all_steps(self) -> Markup:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
@@ -78,7 +79,7 @@ class Audit(Chapter):
             yield say("No claim here is tested on runs with an interval.")
             return
         claim = next(tested.itertuples())
-        yield citations.cited(claim, with_note=True)
+        yield citations.cited(claim)
         yield say(
             "The found value is by the source’s own estimator, `{estimator}`, on {datasets}. To "
             "see its cells and their rows, run `mte audit --explain {id}`.",
@@ -100,12 +101,13 @@ class Audit(Chapter):
         if values.empty:
             yield say("No claim about a ratio has been tested, so there is nothing to draw.")
             return
-        middle = values["x"].median()
+        values["size"] = np.abs(np.log(values[["x", "found"]].astype(float))).max(axis=1)
+        middle = values["size"].median()
         drawn = values.assign(y=values["found"], hue=claims["shown"]).sort_values(
-            "x", kind="stable"
+            "size", kind="stable"
         )
-        drawn["panel"] = (drawn["x"] > middle).map(
-            {False: f"Claims up to {times(middle)}", True: "Larger claims"}
+        drawn["panel"] = (drawn["size"] > middle).map(
+            {False: f"Within {times(np.exp(middle))} of no cost", True: "The rest"}
         )
         keys = {
             word: Key(word, style) for word, style in _STYLES.items() if word in set(drawn["hue"])
@@ -144,10 +146,17 @@ class Audit(Chapter):
         if self.claims.empty:
             yield self._no_claims()
             return
-        rows = list(self.claims.itertuples())
+        strength = self.claims["basis"].map(["runs", "table", ""].index)
+        rows = list(self.claims.iloc[strength.argsort(kind="stable")].itertuples())
         columns: Columns = {
             "Claim": map(_statement, rows),
-            "Claimed": [_sortable(_middle(row), citations.claimed(row)) for row in rows],
+            "Claimed": [
+                _sortable(
+                    _middle(row),
+                    with_detail(citations.claimed(row), "our reading" * row.interpreted),
+                )
+                for row in rows
+            ],
             "Found": [
                 _sortable(row.found, with_detail(citations.found(row), citations.spread(row)))
                 for row in rows

@@ -130,8 +130,8 @@ class Beyond(Chapter):
         yield ratio_curves("tracers", drawn, "key size in bits", caption, spell_x=spell_number)
         if (self.traces["metric"] == "user_time").any():
             yield say(
-                "**These are user CPU times.** They leave out the kernel’s work on faults and "
-                "signals, so a tracer costs more on the clock than it does here."
+                "**These runs are recorded as user CPU time.** That leaves out the kernel’s work "
+                "on faults and signals, so a tracer would cost more on the clock than it does here."
             )
         yield self.folded_caveats("tracers", self.traces)
 

@@ -152,8 +152,8 @@ class Costs(Chapter):
         yield causes_table(
             cliffs,
             phrase(
-                "**Each cliff and its cause.** The third column is computed from contrasts "
-                "between runs. The last is a paper’s explanation, which these data do not test; "
+                "**Each cliff and its cause.** What the data isolate is computed from contrasts "
+                "between runs. The paper’s word goes further than its public data can; "
                 "[the attribution chapter](attribution.html) has both in full."
             ),
         )

@@ -122,9 +122,9 @@ class Measuring(Chapter):
         drawn["value"] = drawn["ratio"]
         keys = plain_keys(drawn["hue"])
         caption = phrase(
-            "**Tight intervals that mean little.** Each band is a {level} interval from the "
-            "iterations of one process. Where a curve jumps by more than its band from one size "
-            "to the next, the processes differ by more than the iterations can show.",
+            "**One process a cell.** Each band is a {level} interval from the iterations of one "
+            "process. Where two similar tests part by more than their bands, the processes may "
+            "differ by more than any number of iterations can show.",
             level=self.confidence,
         )
         alt = (

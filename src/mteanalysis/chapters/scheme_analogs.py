@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
-from mteanalysis.chapters.suites import geomeans, workloads
+from mteanalysis.chapters.suites import workloads
 from mteanalysis.data.variants import ANALOG_CONDITION, variant_title
-from mteanalysis.page.exhibits import figure
-from mteanalysis.page.markup import bullets, phrase
+from mteanalysis.page.exhibits import Columns, figure, table
+from mteanalysis.page.markup import phrase, with_detail
 from mteanalysis.page.words import percent, times, with_series
 from mteanalysis.plots.scatter import agreement_plot
 
@@ -24,24 +24,29 @@ def analog_pairs(ratios: pd.DataFrame) -> pd.DataFrame:
     return with_series(hardware.merge(analog.rename(columns={"ratio": "analog"}), on=_SAME))
 
 
-def analog_summary(pairs: pd.DataFrame) -> Markup:
-    sentences = []
-    for (series, variant), rows in pairs.groupby(["series", "variant"], sort=False):
-        cells, whole = workloads(rows), geomeans(rows)
-        typical = whole if len(whole) else cells
-        errors = np.abs(np.log(cells["analog"] / cells["ratio"]))
-        sentences.append(
-            phrase(
-                "**{scheme}** on the {device}: the analog gives {analog} and hardware {hardware}, "
-                "with a mean error of {error} a benchmark.",
-                scheme=variant_title(variant),
-                device=series,
-                analog=times(np.exp(np.log(typical["analog"]).mean()), 3),
-                hardware=times(np.exp(np.log(typical["ratio"]).mean()), 3),
-                error=percent(np.expm1(errors.mean()), 1) or "unknown size",
-            )
-        )
-    return bullets(sentences)
+def analog_table(pairs: pd.DataFrame) -> Markup:
+    # A suite's last row is its geomean, or its only workload.
+    suite = ["series", "variant"]
+    cells = workloads(pairs)
+    errors = np.abs(np.log(cells["analog"] / cells["ratio"])).groupby([cells[c] for c in suite])
+    suites = pairs.drop_duplicates(suite, keep="last").join(
+        np.expm1(errors.agg(mean_error="mean", worst_error="max")), on=suite
+    )
+    rows = list(suites.itertuples())
+    columns: Columns = {
+        "Scheme": [variant_title(row.variant) for row in rows],
+        "Analog": [times(row.analog, 3) for row in rows],
+        "Hardware": [times(row.ratio, 3) for row in rows],
+        "Mean error": [
+            with_detail(percent(row.mean_error, 1), f"worst {percent(row.worst_error)}")
+            for row in rows
+        ],
+    }
+    caption = phrase(
+        "**Each scheme’s geometric mean, by its analog and on hardware,** and the analog’s error "
+        "over the benchmarks."
+    )
+    return table("scheme-analog-errors", columns, suites, caption, groups=suites["series"])
 
 
 def analog_figure(pairs: pd.DataFrame) -> Iterator[Markup]:

@@ -6,7 +6,7 @@ import pandas as pd
 from markupsafe import Markup
 
 from mteanalysis.analysis.detection import GRANULE_BYTES, TAG_BITS
-from mteanalysis.chapters.scheme_analogs import analog_figure, analog_pairs, analog_summary
+from mteanalysis.chapters.scheme_analogs import analog_figure, analog_pairs, analog_table
 from mteanalysis.chapters.suites import geomeans, suite_figure, typical_and_worst, workloads
 from mteanalysis.data.experiments import describe
 from mteanalysis.data.variants import ANALOG_CONDITION, is_scheme, variant_title
@@ -89,7 +89,7 @@ class Schemes(Chapter):
         if pairs.empty:
             yield self.lacking("scheme run with both tag instructions and an analog", "spec2006")
         else:
-            yield analog_summary(pairs)
+            yield analog_table(pairs)
             yield from analog_figure(pairs)
 
     @section

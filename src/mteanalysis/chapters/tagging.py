@@ -107,7 +107,8 @@ class Tagging(Chapter):
         titles = {name: name.upper().replace("DCGVA", "DC GVA") for name in _BYTES_TAGGED}
         caption = phrase(
             "**Bytes tagged a cycle,** from each instruction’s throughput at one address, taking "
-            "DC GVA’s block as {block} bytes. The widest instruction need not be the quickest.",
+            "DC GVA’s block as {block} bytes. Repeating one address "
+            "may stall an instruction that streams well, so compare the next test.",
             block=CACHE_LINE_BYTES,
         )
         headings = levels["workload"].map(titles)
@@ -176,8 +177,8 @@ class Tagging(Chapter):
             yield self.lacking("timings of malloc and free", "malloc")
             return
         caption = phrase(
-            "**Time for one call.** A cost of tagging would grow with the request. A gap that "
-            "does not is the cost of something else."
+            "**Time for one call.** Tagging takes longer the larger the request, so a wide gap at "
+            "the smallest requests is the cost of something else."
         )
         drawn = levels.assign(panel=levels["series"] + ", " + levels["workload"])
         yield level_curves("malloc", drawn, "request size", "ns a call", caption)

@@ -152,9 +152,9 @@ class Claimed(_Strict):
         if self.value is not None:
             return f"{about}{self.value:f}{suffix}"
         if self.at_most is None:
-            return f"at least {about}{self.at_least:f}{suffix}"
+            return f"at least {self.at_least:f}{suffix}"
         if self.at_least is None:
-            return f"at most {about}{self.at_most:f}{suffix}"
+            return f"at most {self.at_most:f}{suffix}"
         return f"{about}{self.at_least:f} to {self.at_most:f}{suffix}"
 
 
@@ -174,6 +174,8 @@ class Claim(_Strict):
     topic: Literal[TOPICS] = "other"  # type: ignore[valid-type]
     statement: Text
     claimed: Claimed | None = None
+    # The source gives words or other figures, and `claimed` is our reading of them.
+    interpreted: bool = False
     # `overhead` is a ratio as the percentage above 1, `percent` is a fraction of 100.
     scale: Literal["ratio", "overhead", "percent", "number"] = "ratio"
     unit: str = ""

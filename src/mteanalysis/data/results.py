@@ -18,7 +18,7 @@ TEXT_COLUMNS = frozenset(
     variant verdict warnings where workload worst_workload
     """.split()  # noqa: SIM905
 )
-_FLAG_COLUMNS = frozenset(["cliff", "one_process", "primary", "reproduced"])
+_FLAG_COLUMNS = frozenset(["cliff", "interpreted", "one_process", "primary", "reproduced"])
 
 
 def write_result(folder: Path, name: str, table: pd.DataFrame) -> None:

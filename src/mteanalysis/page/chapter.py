@@ -30,6 +30,7 @@ class Chapter:
         self._declared = declared_here()
         self._tables: dict[str, pd.DataFrame] = {}
         self._quoted: set[str] = set()
+        self._cautioned: set[str] = set()
 
     def read(self, name: str) -> pd.DataFrame:
         """A table of the analysis stage. One that dvc.yaml omits would let the page go stale."""
@@ -97,9 +98,11 @@ class Chapter:
         return self.read(f"{experiment}/caveats")
 
     def caveats_of(self, experiment: str, shown: pd.DataFrame) -> Markup:
-        """The caveats of the datasets in `shown`, each once, with the datasets that it concerns."""
+        """The caveats of the datasets in `shown` that the chapter has not yet listed."""
         caveats = self._caveats(experiment)
         caveats = caveats[caveats["dataset"].isin(shown["dataset"]) & (caveats["caveat"] != "")]
+        caveats = caveats[~caveats["dataset"].isin(self._cautioned)]
+        self._cautioned.update(caveats["dataset"])
         several = shown["dataset"].nunique()
         return bullets(
             phrase(
@@ -116,7 +119,7 @@ class Chapter:
         listed = self.caveats_of(experiment, shown)
         return folded("Caveats of these data", listed) if listed else Markup("")
 
-    def quote(self, *ids: str) -> Iterator[Markup]:
+    def quote(self, *ids: str, brief: bool = True) -> Iterator[Markup]:
         """Cites claims of the chapter's topic. A final `*` matches any ending."""
         claims = self.read(f"claims-{self.topic}")
         for wanted in ids:
@@ -126,7 +129,7 @@ class Chapter:
             )
             for claim in claims[match].itertuples():
                 self._quoted.add(claim.id)
-                yield citations.cited(claim, with_note=True)
+                yield citations.cited(claim, brief)
 
     @section
     def cite(self, *ids: str) -> Iterator[Markup]:

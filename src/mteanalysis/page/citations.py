@@ -57,10 +57,13 @@ def outcome(claim: Any) -> Markup:
     """The sentence that sets claimed beside found."""
     if claim.verdict == "no-data":
         return phrase("To decide it: {needs}", needs=claim.needs)
+    template = (
+        "We read the paper as {claimed}; " if claim.interpreted else "The paper prints {claimed}; "
+    )
     if claim.basis == "table":
-        template = "The text prints {claimed}; the printed table gives {found}."
+        template += "the printed table gives {found}."
     else:
-        template = "The paper prints {claimed}; these runs give {found} ({spread})."
+        template += "these runs give {found} ({spread})."
     return phrase(template, claimed=claimed(claim), found=found(claim), spread=spread(claim))
 
 
@@ -68,8 +71,9 @@ def source_link(claim: Any) -> Markup:
     return link(f"audit.html#claim-{claim.id}", claim.cited)
 
 
-def cited(claim: Any, with_note: bool = False) -> Markup:
-    note = claim.note if with_note or claim.verdict != "supported" else ""
+def cited(claim: Any, brief: bool = False) -> Markup:
+    """`brief` leaves it to the audit to say what would decide a claim with no data."""
+    result = "" if brief and claim.verdict == "no-data" else outcome(claim)
     return Markup('<div class="mte-claim"><p>{} <cite>({})</cite></p><p>{} {} {}</p></div>').format(
-        claim.statement, source_link(claim), badge(claim), outcome(claim), note
+        claim.statement, source_link(claim), badge(claim), result, claim.note
     )

@@ -17,9 +17,9 @@ from mteanalysis.errors import MteError
 SUPPORTED, DIFFERS, INCONCLUSIVE, NO_DATA = "supported", "differs", "inconclusive", "no-data"
 
 COLUMNS = [
-    "id", "source", "section", "topic", "statement", "claimed", "found", "low", "high", "scale",
-    "unit", "band_low", "band_high", "verdict", "basis", "judged_by", "estimator", "datasets",
-    "evidence", "needs", "note",
+    "id", "source", "section", "topic", "statement", "claimed", "interpreted", "found", "low",
+    "high", "scale", "unit", "band_low", "band_high", "verdict", "basis", "judged_by",
+    "estimator", "datasets", "evidence", "needs", "note",
 ]  # fmt: skip
 
 # A claim's own scale is gain × (quantity - offset).
@@ -61,6 +61,8 @@ def _examine(claim: Claim, source: Source, finder: CellFinder, settings: Setting
     )
     row |= {"source": source.id, "claimed": claimed, "verdict": NO_DATA}
     row |= {"band_low": _finite(band[0]), "band_high": _finite(band[1])}
+    if claim.quantity and claim.quantity.equivalence:
+        row["interpreted"] = True
     if claim.explains:
         finder.vocabulary.check_explanation(claim.explains)
     if claim.quantity is None:
