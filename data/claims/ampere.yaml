@@ -52,6 +52,7 @@ claims:
     topic: design
     statement: >-
       By keeping tags in ECC bits, AmpereOne gives up none of the memory that software can use.
+    interpreted: true
     claimed: 0
     scale: percent
     needs: An AmpereOne server's usable memory with MTE disabled and enabled in firmware.

@@ -42,7 +42,7 @@ method:
     source: "Section 6.1.1; repository: scripts/plot/"
   raw_data:
     value: "yes"
-    detail: Every iteration is published, though Figure 6.1 was not drawn from those files.
+    detail: Every iteration is published, though Figure 6.1 appears to come from other runs.
     source: Appendix A; GitHub raphaeldichler/mte-experiments, commit ff09df01
 
 claims:
@@ -266,7 +266,9 @@ claims:
         variant: st2g
         against: str
         metric: time_per_op
-    note: This compares instructions, not equal numbers of bytes.
+    note: >-
+      The thesis gives the figure as the top of a range, which its next sentence ties to ST2G. This
+      compares instructions, not equal numbers of bytes.
 
   - id: dichler-tag-load-2x
     section: "6.2.1"

@@ -200,8 +200,8 @@ claims:
     section: Abstract, 1, 5
     topic: schemes
     statement: >-
-      Cycling through 16 tags guards every object by 15 slots on each side, which is at least 240
-      bytes.
+      Cycling through 16 tags guards each tagged object by 15 slots on either side, which is at
+      least 240 bytes.
     claimed: 240
     scale: number
     unit: bytes
@@ -222,8 +222,8 @@ claims:
     section: "8.5"
     topic: schemes
     statement: >-
-      On x86, persistent redzones cost 25% at 16 bytes and 47% at 768 bytes, where redzones
-      written at each allocation cost 84%.
+      On x86, persistent redzones cost 25% at 16 bytes and 47% at 768 bytes. At the larger size,
+      redzones written at each allocation cost 84%.
     claimed: 47
     scale: overhead
     needs: SPEC CPU 2006 on x86 with persistent and per-allocation redzones at each size.
@@ -288,7 +288,7 @@ claims:
     note: The margin is ours.
 
   - id: gorter-m2-analog
-    section: 1, 11, Appendix
+    section: Appendix
     topic: analogs
     statement: >-
       Measured with analogs on an Apple M2, StickyTags costs a geomean of 1.9% on SPEC CPU 2017.

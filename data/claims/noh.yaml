@@ -90,7 +90,7 @@ claims:
     section: "7"
     topic: design
     statement: >-
-      MTE would be more useful with the faulting address of an ASYNC mismatch, a way to log
+      MTE would be more useful with a record of which instruction mismatched in ASYNC, a way to log
       mismatches without a trap, and tag updates that synchronise across threads.
     needs: Hardware or a cycle-accurate model with these features; none is part of MTE.
 
@@ -370,8 +370,8 @@ claims:
           - 641.leela_s
           - 657.xz_s
     note: >-
-      No M5 runs are public, so this is the geomean of Figure 2's rounded cells, realigned from a
-      garbled copy of the table. The printed geomean may have had its digits cut off.
+      No M5 runs were found, so this is the geomean of Figure 2's rounded cells, realigned from our
+      plain-text copy of the table. The printed geomean may have had its digits cut off.
 
   - id: noh-spec2017-gcc-input
     section: "4.2"
@@ -429,7 +429,9 @@ claims:
     needs: >-
       Memcached throughput across core counts and set-to-get ratios, on AmpereOne with MTE off and
       in SYNC mode, on a kernel with the fix for its own tag checks.
-    note: The text gives the figure as an upper bound and the caption as an approximate value.
+    note: >-
+      The text gives the figure as an upper bound and the caption as an approximate value. It was
+      measured with the authors' first patch, and not with the one that sets TCMA1.
 
   - id: noh-servers-before-fix
     section: 1, 4.3, Figure 18

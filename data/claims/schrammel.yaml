@@ -186,10 +186,10 @@ claims:
     note: Recomputed from the rows of Table 2. Page tables for the aliases are not counted.
 
   - id: schrammel-detection-odds
-    section: Abstract, 4.2, 9
+    section: 1, 4.2, 9
     topic: schemes
     statement: >-
-      Key identifiers of up to 15 bits catch a bad access 99.997% of the time, against 93.75% for
+      Key identifiers of 15 bits would catch a bad access 99.997% of the time, against 93.75% for
       MTE's 4-bit tags.
     claimed: 99.997
     scale: percent

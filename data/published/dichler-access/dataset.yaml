@@ -15,7 +15,7 @@ caveats:
   Intervals show only the spread within a process.
 - The baseline is a different binary, with no prctl call and no tagged pages. The mode was never read
   back, and no mismatch shows that checks fired.
-- The thesis's Figure 6.1 was not drawn from the published pointer chase. That chase has four nodes
+- The thesis's Figure 6.1 does not match the published pointer chase. That chase has four nodes
   to a cache line, one permutation, and uncontrolled TLB misses.
 - 'The sequential data were not made by the published code. Elements are inferred to be 16 bytes,
   not the thesis''s 64, and the loop looks bound by the core: trust its ratios only. Its smallest
@@ -23,7 +23,7 @@ caveats:
 - The shared chase is two interleaved rings, not one shared list. Its time is that of the slowest
   thread.
 - The two compare-and-swap binaries were built with different -march flags, so they may use different
-  atomic instructions. Its time is thread time an increment, not wall time.
+  atomic instructions. The time is each thread's time per increment, not wall time.
 - Metrics ending in _median, _min and _max describe the same iterations as the summary.
 files:
 - experiments/cas

@@ -15,6 +15,6 @@ devices:
 caveats:
 - Printed ratios, to two decimals and with no interval. They are the authors' reading of their runs,
   not further evidence.
-- The SPEC 2017 columns are garbled in the paper's text, and were realigned against the AmpereOne
-  runs.
-- No runs of the Apple M5 are public, and the paper calls its analysis preliminary.
+- The SPEC 2017 columns were out of line in our plain-text copy of the paper, and were realigned
+  against the AmpereOne runs.
+- No runs of the Apple M5 were found, and the paper calls its analysis preliminary.

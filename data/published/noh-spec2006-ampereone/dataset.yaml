@@ -16,8 +16,8 @@ caveats:
 - The default condition is built with -O2. Condition O3 is not in the paper.
 - Condition no-forwarding has store-to-load forwarding disabled in the BIOS; only the authors' plot
   script records that. Its baseline is far slower than the default one.
-- AmpereOne implements SYNC only. The variant async_requested asked for ASYNC and ran as fast as SYNC,
-  so it is no evidence of a second mode.
+- AmpereOne implements SYNC only. The variant async_requested asked for ASYNC and took as long as
+  SYNC, so it is no evidence of a second mode.
 - HAKC and SFITag have no baseline of their own. They are divided by the off runs of the ordinary
   build, and SFITag includes HAKC's allocator.
 - The authors' final artifact (doi:10.5281/zenodo.17953065) may hold later runs than these.

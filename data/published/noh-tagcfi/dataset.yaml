@@ -10,7 +10,7 @@ interleaved: false
 devices:
   pixel8: Google Pixel 8 (Tensor G3), Android 14
 caveats:
-- Each value is the median of n runs, five for off and three for ral, so no ratio has an interval.
+- Each value is the median of five runs for off and of three for ral, so no ratio has an interval.
 - The baselines date from November 2024 and the ral runs from February 2025.
 - The runs behind the paper's other TagCFI figures (VTT, IFCT, TagSS, and all on AmpereOne) were not
   found in the artifact.

@@ -11,9 +11,9 @@ devices:
   pixel8: Google Pixel 8 (Tensor G3), Android 14
   ampereone: AmpereOne A192-32X, Fedora 42, Linux 6.14
 caveats:
-- The scripts leave OpenSSL on its default clock, user CPU time. Time in the kernel for faults, signals
-  and mprotect is then left out, and the tracers' cost is understated. The paper does not name the
-  clock.
+- The scripts appear to leave OpenSSL on its default clock, user CPU time. Time in the kernel for
+  faults, signals and mprotect is then left out, and the tracers' cost is understated. The paper
+  does not name the clock.
 - A value covers 1,000 signs or 10,000 verifies. The traced buffer has an eighth as many bytes as
   the key has bits.
 - Cells have five runs, except the Pixel 8's page tracer on sign, which has ten.

@@ -8,7 +8,8 @@ credit: David Schrammel, Martin Unterguggenberger, Lukas Lamster, Salmin Sultana
 licence: Figures quoted from the paper, which keeps its own copyright
 printed_in: schrammel
 devices:
-  intel-tme-mk: An Intel x86 CPU with Total Memory Encryption Multi-Key and 6-bit key identifiers
+  intel-tme-mk: A pre-release Intel Sapphire Rapids with Total Memory Encryption Multi-Key and 6-bit
+    key identifiers
 caveats:
 - IntegriTag tags 64-byte lines by memory encryption on x86. These are not measurements of MTE.
 - Ratios of peak physical memory against the unmodified allocator. Page tables for the aliases are
