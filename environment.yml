@@ -7,6 +7,7 @@ dependencies:
   - python>=3.11
   - git
   - make
+  - defusedxml>=0.7.1
   - dvc>=3.60,<4
   - ipykernel>=6.29
   - jupyter-book>=1.0.4,<2
@@ -18,6 +19,7 @@ dependencies:
   - nbclient>=0.10
   - nbformat>=5.10
   - numpy>=2
+  - openpyxl>=3.1
   - pandas>=3
   - papermill>=2.6
   - pyarrow>=17

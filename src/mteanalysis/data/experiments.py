@@ -104,7 +104,7 @@ METRICS = (
 )  # fmt: skip
 
 # Tried in this order for an experiment that is not in the table.
-_USUAL_METRICS = ("time", "throughput", "time_per_op", "user_time")
+_USUAL_METRICS = ("time", "throughput", "time_per_op", "user_time", "result")
 
 
 def describe(name: str) -> Experiment:

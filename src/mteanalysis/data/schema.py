@@ -32,10 +32,12 @@ class Unit(NamedTuple):
 
 
 UNITS = {
+    "min": Unit("s", 60.0),
     "s": Unit("s", 1.0),
     "ms": Unit("s", 1e-3),
     "us": Unit("s", 1e-6),
     "ns": Unit("s", 1e-9),
+    "ps": Unit("s", 1e-12),
     "ticks": Unit("ticks", 1.0),
     "cycles": Unit("cycles", 1.0),
     "count": Unit("count", 1.0),
@@ -44,12 +46,19 @@ UNITS = {
     "MiB": Unit("B", 2.0**20),
     "GiB": Unit("B", 2.0**30),
     "ops/s": Unit("ops/s", 1.0),
+    "req/s": Unit("ops/s", 1.0),
+    "tps": Unit("ops/s", 1.0),
     "ops/cycle": Unit("ops/cycle", 1.0),
     "B/s": Unit("B/s", 1.0),
+    "kB/s": Unit("B/s", 1e3),
     "MB/s": Unit("B/s", 1e6),
+    "GB/s": Unit("B/s", 1e9),
+    "KiB/s": Unit("B/s", 2.0**10),
     "MiB/s": Unit("B/s", 2.0**20),
+    "GiB/s": Unit("B/s", 2.0**30),
     "Hz": Unit("Hz", 1.0),
     "GHz": Unit("Hz", 1e9),
+    "J": Unit("J", 1.0),
     "score": Unit("score", 1.0),
     "ratio": Unit("ratio", 1.0),
 }

@@ -43,7 +43,7 @@ def read_table(path: Path) -> pd.DataFrame:
     header = _find_header(content, path)
     cells = _read_cells(content, header, path)
     del content
-    labels = pd.DataFrame({name: _tidy(cells[name], _SPELLING.get(name, str)) for name in LABELS})
+    labels = tidy_labels(cells)
     numbers = cells[NUMBERS].apply(lambda text: text.str.strip())
     filled = (labels != "").any(axis=1) | (numbers != "").any(axis=1)
     if not filled.any():
@@ -53,6 +53,13 @@ def read_table(path: Path) -> pd.DataFrame:
         numbers = numbers[filled]
     parsed = parse_numbers(numbers, path, header.delimiter == ",")
     return pd.concat([labels, parsed], axis=1)[COLUMNS]
+
+
+def tidy_labels(rows: pd.DataFrame) -> pd.DataFrame:
+    """The label columns as sorted categories, each name in its one spelling."""
+    return pd.DataFrame(
+        {name: _tidy(rows[name].astype("category"), _SPELLING.get(name, str)) for name in LABELS}
+    )
 
 
 def _find_header(content: bytes, path: Path) -> _Header:

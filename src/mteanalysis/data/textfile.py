@@ -19,13 +19,24 @@ Model = TypeVar("Model", bound=BaseModel)
 
 
 def read_utf8(path: Path, limit: int) -> bytes:
-    """The file in UTF-8 with LF line ends, from UTF-8, UTF-16 or Windows-1252."""
+    return as_utf8(read_bytes(path, limit), path)
+
+
+def read_bytes(path: Path, limit: int) -> bytes:
     try:
-        if path.stat().st_size > limit:
-            raise MteError(f"{path}: larger than the limit of {limit // 2**20} MiB; split it")
-        raw = path.read_bytes()
+        with path.open("rb") as file:
+            size = os.fstat(file.fileno()).st_size
+            # A pipe has no size, so it is read only as far as the limit.
+            raw = b"" if size > limit else file.read() if size else file.read(limit + 1)
     except OSError as error:
         raise MteError(f"{path}: cannot be read: {error.strerror}") from None
+    if max(size, len(raw)) > limit:
+        raise MteError(f"{path}: larger than the limit of {limit // 2**20} MiB; split it")
+    return raw
+
+
+def as_utf8(raw: bytes, path: Path) -> bytes:
+    """In UTF-8 with LF line ends, from UTF-8, UTF-16 or Windows-1252."""
     try:
         raw = _transcode(raw)
     except UnicodeDecodeError:
@@ -49,8 +60,8 @@ def _transcode(raw: bytes) -> bytes:
 
 
 def without_colour(text: str) -> str:
-    """Removes a terminal's colour codes."""
-    return re.sub(r"\x1b\[[0-9;]*m", "", text)
+    """Removes a terminal's codes for colour and for moving the cursor."""
+    return re.sub(r"\x1b(?:\[[0-9;?]{0,64}[A-Za-z]|\(B)", "", text)
 
 
 class _TextLoader(yaml.BaseLoader):

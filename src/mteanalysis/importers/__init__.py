@@ -1,0 +1,1 @@
+"""Reads the result files of other tools. One module a format; `formats.py` lists them."""

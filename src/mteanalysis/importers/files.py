@@ -1,0 +1,120 @@
+"""From a path to valid rows: picks the format, runs its importer, and applies the shared rules."""
+
+import hashlib
+import re
+import warnings
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mteanalysis.data.schema import COUNTING_UNITS, LABELS, UNITS
+from mteanalysis.data.table import tidy_labels
+from mteanalysis.data.textfile import read_bytes
+from mteanalysis.data.validation import MAX_LABEL_LENGTH
+from mteanalysis.errors import MteError, MteWarning, nearest
+from mteanalysis.importers.formats import FOLDER, FORMATS, GENERAL, TOOLS, importer
+from mteanalysis.importers.reading import Reading
+from mteanalysis.importers.source import MAX_FILE_BYTES, MAX_TOOL_OUTPUT_BYTES, Layout, Source
+
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]+")
+# What a parser meets when a file has a format's marks and not its structure.
+_MALFORMED = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError)
+
+
+@dataclass(frozen=True)
+class ResultFile:
+    path: Path
+    format: str
+    sha256: str
+    # A dataset's columns, indexed by line number (0 where there is none). Labels may be empty.
+    rows: pd.DataFrame
+    manifest: dict[str, Any]
+
+
+def read_results(
+    path: Path, layout: Layout | None = None, chosen: str = "", keep_zeros: bool = False
+) -> ResultFile:
+    """Warns of what is left out. `keep_zeros` is for a caller that will report them itself."""
+    source = Source(
+        path, b"" if path.is_dir() else read_bytes(path, MAX_FILE_BYTES), layout or Layout()
+    )
+    name = _choose(source, chosen)
+    if name in TOOLS and len(source.content) > MAX_TOOL_OUTPUT_BYTES:
+        limit = MAX_TOOL_OUTPUT_BYTES // 2**20
+        raise source.error(f"larger than the limit of {limit} MiB for {name} output; split it")
+    try:
+        reading = importer(name).read(source)
+        rows = _valid_rows(reading, keep_zeros)
+    except _MALFORMED as error:
+        cause = f"{type(error).__name__}: {str(error)[:100]}"
+        raise source.error(f"looks like {name} output but is malformed ({cause})") from None
+
+    left_out = ", ".join(f"{reason}: {count}" for reason, count in reading.left_out.items())
+    if rows.empty:
+        raise source.error(
+            "holds no valid measurement" + (f" (left out {left_out})" if left_out else "")
+        )
+    for message in [*([f"left out {left_out}"] if left_out else []), *reading.warnings]:
+        warnings.warn(f"{path}: {message}", MteWarning, stacklevel=2)
+    # A folder has no bytes of its own, so what it holds stands for it.
+    content = source.content or rows.to_csv(index=False).encode()
+    return ResultFile(path, name, hashlib.sha256(content).hexdigest(), rows, reading.manifest)
+
+
+def _choose(source: Source, chosen: str) -> str:
+    if chosen and chosen not in FORMATS:
+        raise MteError(f"no format {chosen!r}; {nearest(chosen, FORMATS)}")
+    if source.path.is_dir():
+        if not importer(FOLDER).recognises(source):
+            raise source.error("is a folder, and not Dichler's results; name the files in it")
+        return FOLDER
+    if source.is_zip:
+        return "table"
+    if not source.text.strip():
+        raise source.error("is empty")
+    if chosen:
+        return chosen
+    tools = [name for name in TOOLS if importer(name).recognises(source)]
+    if len(tools) > 1:
+        raise source.error(f"holds the output of {' and '.join(tools)}; choose one with --as")
+    for name in tools or GENERAL:
+        if tools or importer(name).recognises(source):
+            return name
+    raise source.error(f"is in no known format; the formats are {', '.join(FORMATS)}")
+
+
+def _valid_rows(reading: Reading, keep_zeros: bool) -> pd.DataFrame:
+    rows = reading.frame()
+    for label in LABELS:
+        rows[label] = _respelled(rows[label], "sample" * (label == "kind"))
+    rows[LABELS] = tidy_labels(rows)
+
+    value = rows["value"]
+    counted = [name for name, unit in UNITS.items() if unit.base in COUNTING_UNITS]
+    may_be_zero = rows["unit"].isin(counted) | (rows["kind"] == "proportion") | keep_zeros
+    faults = {
+        "missing values": value.isna(),
+        "negative or infinite values": (value < 0) | np.isposinf(value),
+        "values of zero": (value == 0) & ~may_be_zero,
+    }
+    for reason, wrong in faults.items():
+        reading.leave_out(reason, int(wrong.sum()))
+    return rows[~np.logical_or.reduce(list(faults.values()))]
+
+
+def _respelled(labels: pd.Series, default: str) -> pd.Series:
+    """A command line can hold line breaks, and be of any length; a name cannot."""
+    names = [_fitted(name) or default for name in labels.cat.categories.tolist()]
+    codes, categories = pd.factorize(pd.Index(names, dtype=object))
+    return pd.Series(pd.Categorical.from_codes(codes[labels.cat.codes], categories), labels.index)
+
+
+def _fitted(name: str) -> str:
+    name = _UNPRINTABLE.sub(" ", name).strip()
+    if len(name) <= MAX_LABEL_LENGTH:
+        return name
+    digest = hashlib.sha256(name.encode()).hexdigest()[:8]  # Long names must stay distinct.
+    return f"{name[: MAX_LABEL_LENGTH - 10]}…{digest}"

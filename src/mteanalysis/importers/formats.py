@@ -1,0 +1,32 @@
+"""The table of formats. A file's content chooses among them, never its name.
+
+A format's module has `recognises(source) -> bool`, which is quick and looks only at
+`source.sample`, and `read(source) -> Reading`.
+"""
+
+from importlib import import_module
+from typing import Protocol, cast
+
+from mteanalysis.importers.reading import Reading
+from mteanalysis.importers.source import Source
+
+
+class Importer(Protocol):
+    def recognises(self, source: Source) -> bool: ...
+    def read(self, source: Source) -> Reading: ...
+
+
+# Each has marks of its own, so at most one should recognise a file.
+TOOLS = (
+    "spec-rsf", "spec-csv", "spec-txt", "perf", "simpleperf", "phoronix", "hyperfine", "gbench",
+    "criterion", "memtier", "wrk", "pgbench", "db-bench",
+)  # fmt: skip
+# Tried in this order on what no tool claims.
+GENERAL = ("list", "table")
+FOLDER = "dichler"
+FORMATS = (*TOOLS, *GENERAL, FOLDER)
+
+
+def importer(name: str) -> Importer:
+    module = {"list": "number_list"}.get(name, name.replace("-", "_"))
+    return cast(Importer, import_module(f"mteanalysis.importers.{module}"))

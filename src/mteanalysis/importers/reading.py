@@ -1,0 +1,87 @@
+"""What an importer found in a file: its valid rows, and what it left out."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mteanalysis.data.schema import COLUMNS, LABELS, NUMBERS, format_params
+
+
+@dataclass
+class Reading:
+    """An empty label is one that the file lacks; the user is asked for it.
+
+    Where the unit implies the direction, that may be left empty too.
+    """
+
+    # Each reason, as a plural noun phrase such as "failed runs", and how many it applies to.
+    left_out: Counter[str] = field(default_factory=Counter)
+    warnings: list[str] = field(default_factory=list)
+    # Fields of the dataset's manifest that the format itself settles, such as `caveats`.
+    manifest: dict[str, Any] = field(default_factory=dict)
+    # A large table comes whole, with any of a dataset's columns, indexed by line number.
+    table: pd.DataFrame | None = None
+    _rows: list[dict[str, Any]] = field(default_factory=list)
+
+    def add(
+        self,
+        workload: str,
+        metric: str,
+        value: float,
+        unit: str,
+        *,
+        invocation: int = 1,
+        iteration: int = 1,
+        params: Mapping[str, object] | None = None,
+        line: int = 0,
+        **columns: str | float,
+    ) -> None:
+        """One row; a sample unless `columns` give a `kind`. Any dataset column may be given."""
+        spelled = {name: _param_text(each) for name, each in (params or {}).items()}
+        self._rows.append(
+            {
+                "workload": workload,
+                "metric": metric,
+                "value": float(value),
+                "unit": unit,
+                "invocation": invocation,
+                "iteration": iteration,
+                "params": format_params({_param_text(k): v for k, v in spelled.items() if v}),
+                "line": line,
+            }
+            | columns
+        )
+
+    def leave_out(self, reason: str, count: int = 1) -> None:
+        if count:
+            self.left_out[reason] += count
+
+    def warn(self, message: str) -> None:
+        if message not in self.warnings:
+            self.warnings.append(message)
+
+    def frame(self) -> pd.DataFrame:
+        """Every column of a dataset, with empty text or NaN where the file gave nothing."""
+        table = self.table
+        if table is None:
+            table = pd.DataFrame(self._rows, columns=[*COLUMNS, "line"]).set_index("line")
+        blank = pd.Categorical.from_codes(np.zeros(len(table), dtype=np.int8), [""])
+        labels = {name: _texts(table[name]) if name in table else blank for name in LABELS}
+        numbers = {name: table[name].astype(float) if name in table else np.nan for name in NUMBERS}
+        return pd.DataFrame(labels | numbers, index=table.index)[COLUMNS]
+
+
+def _texts(labels: pd.Series) -> Any:
+    if isinstance(labels.dtype, pd.CategoricalDtype) and not labels.hasnans:
+        return labels.array
+    return pd.Categorical(labels.astype(object).where(labels.notna(), "").astype("str"))
+
+
+def _param_text(value: object) -> str:
+    """JSON gives whole numbers as floats, and `;` and `=` would split the pair."""
+    text = f"{value:.15g}" if isinstance(value, float) else str(value)
+    return text.replace(";", ",").replace("=", ":").strip()

@@ -1,0 +1,101 @@
+"""A user's file, decoded as people save them and held to limits, for an importer to read."""
+
+import json
+import re
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from mteanalysis.data.textfile import as_utf8, without_colour
+from mteanalysis.errors import MteError
+
+MAX_FILE_BYTES = 512 * 2**20
+MAX_TOOL_OUTPUT_BYTES = 64 * 2**20
+MAX_LINE_CHARACTERS = 10_000
+MAX_NESTING = 100
+
+_HEAD_CHARACTERS, _TAIL_CHARACTERS = 2 * 2**20, 2**18
+_ZIP_MAGIC = b"PK\x03\x04"
+_JSON_START = re.compile(r'^[ \t]*(?=\{\s*")', re.MULTILINE)
+_JSON_STRING_OR_BRACKET = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*+"?|[\[\]{}]', re.DOTALL)
+# Log lines before the document may be JSON too.
+_MOST_JSON_STARTS = 1000
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What flags say of a table or a list that the file itself does not."""
+
+    # A dataset's column, and the table's own name for it.
+    columns: dict[str, str] = field(default_factory=dict)
+    # In a wide table: the label that the value columns' headings give, and those columns.
+    wide_label: str = "variant"
+    wide_columns: tuple[str, ...] = ()
+    sheet: str = ""
+    # The decimal mark, "." or ",", where the numbers leave it open.
+    decimal: str = ""
+
+
+@dataclass(frozen=True)
+class Source:
+    path: Path
+    content: bytes  # Empty for a folder.
+    layout: Layout = field(default_factory=Layout)
+
+    @property
+    def is_zip(self) -> bool:
+        return self.content.startswith(_ZIP_MAGIC)
+
+    @cached_property
+    def text(self) -> str:
+        """The whole file, with LF line ends and no colour codes."""
+        text = as_utf8(self.content, self.path).decode()
+        return without_colour(text) if "\x1b" in text else text
+
+    @cached_property
+    def sample(self) -> str:
+        """The start and the end of the text, which is what formats are recognised by."""
+        if len(self.text) <= _HEAD_CHARACTERS + _TAIL_CHARACTERS:
+            return self.text
+        return f"{self.text[:_HEAD_CHARACTERS]}\n{self.text[-_TAIL_CHARACTERS:]}"
+
+    @cached_property
+    def lines(self) -> list[str]:
+        """Line n is `lines[n - 1]`. One too long to be a result is blanked, to bound matching."""
+        return [line if len(line) <= MAX_LINE_CHARACTERS else "" for line in self.text.split("\n")]
+
+    def error(self, cause: str, line: int | None = None) -> MteError:
+        return MteError(f"{self.path}{f', line {line}' if line else ''}: {cause}")
+
+    def json_documents(self, key: str) -> list[dict[str, Any]]:
+        """Each JSON object that starts a line and has `key`. Log lines may stand around them."""
+        documents, end = [], 0
+        for tried, match in enumerate(_JSON_START.finditer(self.text)):
+            if match.end() < end:
+                continue
+            if tried > _MOST_JSON_STARTS and not documents:
+                break
+            start, end = match.end(), self._json_end(match.end())
+            try:
+                document = json.loads(self.text[start:end], parse_int=float)
+            except json.JSONDecodeError as error:
+                if f'"{key}"' not in self.text[start:end]:
+                    continue
+                line = self.text.count("\n", 0, start) + error.lineno
+                raise self.error(f"not valid JSON: {error.msg}; export it again", line) from None
+            if key in document:
+                documents.append(document)
+        if not documents:
+            raise self.error(f"has no JSON object with {key!r}; export it again")
+        return documents
+
+    def _json_end(self, start: int) -> int:
+        depth = 0
+        for token in _JSON_STRING_OR_BRACKET.finditer(self.text, start):
+            depth += {"{": 1, "[": 1, "}": -1, "]": -1}.get(token[0], 0)
+            if depth > MAX_NESTING:
+                raise self.error(f"nested deeper than the limit of {MAX_NESTING} levels")
+            if depth == 0:
+                return token.end()
+        raise self.error("truncated: its JSON never closes; export it again")
