@@ -79,7 +79,7 @@ def test_a_page_loads_whole_and_fits_its_screen(visit, name, width, scheme):
     )
     broken = "(all) => all.filter((e) => !e.alt || !e.naturalWidth).map((e) => e.src)"
     assert page.eval_on_selector_all("article img", broken) == []
-    sources = page.eval_on_selector_all(".mte-figure img", "(all) => all.map((e) => e.currentSrc)")
+    sources = page.eval_on_selector_all("picture img", "(all) => all.map((e) => e.currentSrc)")
     assert all(source.endswith("-phone.svg") == (width == 390) for source in sources)
     assert page.evaluate(LOWEST_CONTRAST) >= 4
 

@@ -1,4 +1,5 @@
-import tomllib
+import sys
+import zipfile
 
 import pytest
 
@@ -42,10 +43,14 @@ def test_build_outside_a_study_says_how_to_make_one(mte, tmp_path, monkeypatch):
     assert "mte init" in result.err
 
 
-def test_the_wheel_holds_what_init_copies(checkout):
-    project = tomllib.loads((checkout / "pyproject.toml").read_text())
-    included = project["tool"]["hatch"]["build"]["targets"]["wheel"]["only-include"]
-    assert set(included) == {"src/mteanalysis", *SHIPPED}
+def test_the_wheel_holds_what_init_copies(checkout, tmp_path):
+    run(sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path, cwd=checkout)
+    [wheel] = tmp_path.glob("*.whl")
+    names = zipfile.ZipFile(wheel).namelist()
+    assert {name.split("/")[0].split("-")[0] for name in names} == {"mteanalysis"}
+    for path in SHIPPED:
+        assert any(name.startswith(f"mteanalysis/shipped/{path}") for name in names), path
+    assert not any("/_build/" in name or "/measured/" in name for name in names)
 
 
 def test_the_list_of_published_datasets_is_true(published):
