@@ -72,6 +72,13 @@ def test_a_cut_before_the_last_rate_ends_is_refused(tmp_path):
             read_text(tmp_path, GOOD + OLD[:end])
 
 
+@pytest.mark.parametrize("missing", ["SQL script 1", " - weight: 1"])
+def test_a_cut_among_the_scripts_is_refused(tmp_path, missing):
+    text = (FIXTURES / "pgbench/v17_scripts_reconnecting.txt").read_text()
+    with pytest.raises(MteError, match="all its scripts"):
+        read_text(tmp_path, text[: text.index(missing)])
+
+
 def test_a_rate_without_its_report_is_refused(tmp_path):
     with pytest.raises(MteError, match="no `transaction type`"):
         read_text(tmp_path, GOOD + GOOD[GOOD.index("query mode") :])

@@ -24,7 +24,7 @@ _LATENCY = re.compile(rf"latency average(?::| =) ({DECIMAL}) ms")
 _PROCESSED = re.compile(r"([0-9]++)(?:/([0-9]++))?")
 _COUNT = re.compile(r"([0-9]++) \(")
 _SCRIPT = re.compile(r"sql script [0-9]++")
-_WEIGHT = re.compile(r"- weight(?::| =) ([0-9]++)")
+_WEIGHT = re.compile(rf"- weight(?::| =) ([0-9]++)(?: \(targets ({DECIMAL})%)?")
 _LATENCY_LIMIT = re.compile(rf"number of transactions above the ({DECIMAL}) ms")
 
 _PARAMS = {
@@ -46,6 +46,7 @@ class _Run:
     transaction_type: str | None = None
     params: dict[str, str] = field(default_factory=dict)
     scripts: list[str] = field(default_factory=list)
+    targeted_percent: float = 0.0
     aborted: bool = False
     complained: bool = False
     fixed_rate: bool = False
@@ -71,11 +72,20 @@ def read(source: Source) -> Reading:
             reading.leave_out(servers.all_failed(run.failed))
         elif "throughput" not in run.results:
             raise source.error(truncated("this run lacks its last tps line"), run.line)
+        elif _lacks_scripts(run):
+            raise source.error(truncated("this run does not list all its scripts"), run.line)
         elif (run.processed or 0) + run.failed + run.skipped < run.planned:
             reading.leave_out(servers.ABORTED)  # The only sign, where stderr was not kept.
         else:
             _add(reading, run, invocation)
     return reading
+
+
+def _lacks_scripts(run: _Run) -> bool:
+    if (run.transaction_type or "").lower() != "multiple scripts":
+        return False
+    rounding = 0.06 * len(run.scripts)  # Each share is printed to a tenth.
+    return len(run.scripts) < 2 or 0 < run.targeted_percent < 100 - rounding
 
 
 def _add(reading: Reading, run: _Run, invocation: int) -> None:
@@ -139,6 +149,7 @@ def _read_line(source: Source, run: _Run, spaced: str, line: int) -> None:
         run.scripts.append(_script_name(spaced.partition(":")[2]))
     elif run.scripts and (weight := _WEIGHT.match(text)):
         run.scripts[-1] += f"@{weight[1]}"
+        run.targeted_percent += number(weight[2] or "0")
     elif text.startswith("tps = "):
         _read_tps(source, run, text, line)
     elif "throughput" in run.results:
