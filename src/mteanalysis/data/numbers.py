@@ -11,15 +11,33 @@ from mteanalysis.errors import MteError
 
 _DECIMAL_POINT = r"[+-]?(?:(?:\d+|[1-9]\d{0,2}(?:,\d{3})+)(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?"
 _DECIMAL_COMMA = r"[+-]?(?:\d+|[1-9]\d{0,2}(?:\.\d{3})+)(?:,\d+)?(?:[eE][+-]?\d+)?"
-_SPACED_THOUSANDS = "(\\d)[ '’\u00a0\u202f](\\d{3})"
+_SPACED_THOUSANDS = "(\\d)[ '’\u00a0\u2009\u202f](\\d{3})"
+AMBIGUOUS = "could hold a decimal mark or thousands"
+
+
+class BadNumberError(Exception):
+    """The first cell that cannot be read, for the caller to name in its own terms."""
+
+    def __init__(self, row: int, column: str, cause: str) -> None:
+        self.row, self.column, self.cause = row, column, cause
 
 
 def parse_numbers(cells: pd.DataFrame, path: Path, comma_separated: bool) -> pd.DataFrame:
-    """Text cells as floats, NaN where empty. The index holds the file's row numbers.
+    """Text cells as floats, NaN where empty. The index holds the file's row numbers."""
+    try:
+        return as_numbers(cells, comma_separated)
+    except BadNumberError as bad:
+        text = cells.at[bad.row, bad.column][:40]
+        fix = "; add a decimal digit" if bad.cause == AMBIGUOUS else ""
+        raise MteError(f"{path}, row {bad.row}: {bad.column} {text!r} {bad.cause}{fix}") from None
 
-    One decimal mark serves the whole table, so any cell that shows it settles the others.
+
+def as_numbers(cells: pd.DataFrame, point_is_usual: bool, decimal: str = "") -> pd.DataFrame:
+    """One decimal mark serves the whole table: `decimal`, or the one that any cell shows.
+
+    With `point_is_usual`, numbers that use nothing but a point need no cell to show it.
     """
-    if comma_separated:
+    if decimal == "." or (point_is_usual and not decimal):
         try:
             return cells.apply(_plain)
         except pa.ArrowInvalid:
@@ -29,18 +47,22 @@ def parse_numbers(cells: pd.DataFrame, path: Path, comma_separated: bool) -> pd.
     blank = cells == ""
     as_point = cells.apply(lambda text: text.str.fullmatch(_DECIMAL_POINT)) | blank
     as_comma = cells.apply(lambda text: text.str.fullmatch(_DECIMAL_COMMA)) | blank
-    _refuse(cells, ~as_point & ~as_comma, path, "is not a number")
+    _refuse(~as_point & ~as_comma, "is not a number")
 
-    only_point, only_comma = as_point & ~as_comma, as_comma & ~as_point
+    mark = decimal or _shown_mark(cells, as_point & ~as_comma, as_comma & ~as_point)
+    _refuse(~(as_comma if mark == "," else as_point), f"does not have the decimal mark {mark!r}")
+    thousands = "." if mark == "," else ","
+    return cells.apply(lambda text: _plain(text.str.replace(thousands, "").str.replace(mark, ".")))
+
+
+def _shown_mark(cells: pd.DataFrame, only_point: pd.DataFrame, only_comma: pd.DataFrame) -> str:
     points, commas = int(only_point.sum().sum()), int(only_comma.sum().sum())
     if points and commas:
         odd = only_comma if commas <= points else only_point
-        _refuse(cells, odd, path, "has another decimal mark than the other rows; use one")
+        _refuse(odd, "has another decimal mark than the other rows; use one")
     if not points and not commas:
-        marked = cells.apply(lambda text: text.str.contains("[.,]"))
-        _refuse(cells, marked, path, "could hold a decimal mark or thousands; add a decimal digit")
-    thousands, mark = (".", ",") if commas else (",", ".")
-    return cells.apply(lambda text: _plain(text.str.replace(thousands, "").str.replace(mark, ".")))
+        _refuse(cells.apply(lambda text: text.str.contains("[.,]")), AMBIGUOUS)
+    return "," if commas else "."
 
 
 def _plain(text: pd.Series) -> pd.Series:
@@ -51,9 +73,8 @@ def _plain(text: pd.Series) -> pd.Series:
     return pd.Series(np.asarray(numbers, dtype=float), index=text.index)
 
 
-def _refuse(cells: pd.DataFrame, wrong: pd.DataFrame, path: Path, cause: str) -> None:
+def _refuse(wrong: pd.DataFrame, cause: str) -> None:
     rows = wrong.any(axis=1)
     if rows.any():
         row = rows.idxmax()
-        column = wrong.loc[row].idxmax()
-        raise MteError(f"{path}, row {row}: {column} {cells.at[row, column][:40]!r} {cause}")
+        raise BadNumberError(row, wrong.loc[row].idxmax(), cause)

@@ -39,7 +39,7 @@ _DIRECTIONS = {
     **dict.fromkeys(["higher", "high", "more", "larger", "bigger", "hib", "up", "↑"], "higher"),
 }
 _BRACKETED = re.compile(r"[(\[]([^()\[\]]*+)[)\]]")
-_WORD_BREAK = re.compile(r" in | / |[_ ,-]")
+_WORD_BREAK = re.compile(r" in |[_ ,-]")
 # These name what was measured as well as its unit.
 _QUANTITIES = ("ticks", "cycles", "count", "score", "ratio")
 _LONGEST_HEADING = 200
@@ -90,7 +90,7 @@ def _split_suffix(name: str) -> tuple[str, str]:
         unit = spell_unit(suffix)
         # `time_min` is more often a minimum than minutes, and `run B` holds no bytes.
         if unit in UNITS and suffix.lower() not in ("min", "b", "j"):
-            is_rate_of_other = name[:end].lower().endswith(("_per", " per"))
+            is_rate_of_other = name[:end].lower().endswith(("_per", " per", "/"))
             if not is_rate_of_other:
                 return (name if unit in _QUANTITIES else name[:end].rstrip(" ,")), unit
     return name, ""

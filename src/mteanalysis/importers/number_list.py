@@ -1,0 +1,138 @@
+"""A plain list of numbers, one a line, as ministat takes. Each is an invocation."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from mteanalysis.importers.reading import Reading
+from mteanalysis.importers.source import Source
+from mteanalysis.importers.table_grid import PADDING, Column, Grid, Mask
+from mteanalysis.importers.table_numbers import DATE, MISSING, number_cells, read_numbers
+from mteanalysis.importers.table_reshape import glued_units
+from mteanalysis.importers.table_rows import warn_if_cut_short
+from mteanalysis.importers.table_text import find_text_header, is_json_or_xml
+from mteanalysis.importers.units import Heading, metric_name, split_heading
+
+# Any other word above the numbers is as likely to be a title, such as "Before (ms)".
+_METRICS = ("time", "user_time", "latency", "throughput", "cycles", "energy", "memory", "score")
+_COMMENT = r"(?:^|\s)#.*"
+_MISTYPED_NUMBER = re.compile(r"[+-]?[.,]?\d[\d.,]*+(?:[A-Za-z%+-][\dA-Za-z+-]{0,2}| [kKMG]B| %)?")
+_OPENS_CODE = ("[", "(", "{", "=", ">", ",")
+
+
+def recognises(source: Source) -> bool:
+    if is_json_or_xml(source.sample):
+        return False
+    lines, _ = _filled_lines(source.sample)
+    is_number = _numbers(lines)
+    if not is_number.any() or _is_table(source):
+        return False
+    first = int(is_number.argmax())
+    if first and lines[first - 1].endswith(_OPENS_CODE) and not lines[first - 1].endswith("=="):
+        return False
+    texts = np.flatnonzero(~is_number & ~lines.matches(MISSING))
+    longest_block = int(np.diff([-1, *texts, len(is_number)]).max()) - 1
+    # Prose has a number alone on a line now and then, but seldom several in a row.
+    return len(texts) <= is_number.sum() // 2 + 1 or longest_block >= (2 if len(texts) < 12 else 3)
+
+
+def read(source: Source) -> Reading:
+    reading = Reading()
+    lines, line_numbers = _filled_lines(source.text)
+    is_number = _numbers(lines)
+    if not is_number.any():
+        raise source.error("has no line that is just a number")
+    is_value = is_number | lines.matches(MISSING)
+    start, end = int(is_value.argmax()), len(is_value) - int(is_value[::-1].argmax())
+    # A rule under a title is spelled as a missing value is.
+    while not is_number[start] and lines[start].startswith("--"):
+        start += 1
+    strays = [start + int(at) for at in np.flatnonzero(~is_value[start:end])[:1]]
+    edges = [at for at in (start - 1, end) if 0 <= at < len(is_value)]
+    for at in strays + [at for at in edges if _is_mistyped_number(lines[at])]:
+        cause = f"{lines[at][:40]!r} is not a number; correct it, or put # before it"
+        raise source.error(cause, int(line_numbers[at]))
+
+    column = lines.take(slice(start, end))
+    grid = Grid([column], line_numbers[start:end], header_line=0, point_is_usual=True)
+    _refuse_two_columns(source, grid)
+    heading_line, heading = _heading(source, int(grid.lines[0]))
+    is_heading = start > 0 and line_numbers[start - 1] == heading_line
+    reading.leave_out("lines of text", len(is_value) - (end - start) - int(is_heading))
+    if grid.lines[-1] == source.text.count("\n") + 1:
+        warn_if_cut_short(column, int(grid.lines[-1]), reading)
+
+    [numbers] = read_numbers(source, grid, [column])
+    metric = metric_name(heading.name)
+    stated = Column.constant(heading.unit, end - start).labels()
+    reading.table = pd.DataFrame(
+        {
+            "metric": Column.constant(metric * (metric in _METRICS), end - start).labels(),
+            "unit": glued_units(source, grid, numbers, stated),
+            "direction": Column.constant(heading.direction, end - start).labels(),
+            "invocation": np.arange(1, end - start + 1),
+            "iteration": 1,
+            "value": numbers.values,
+        },
+        index=grid.lines,
+    )
+    return reading
+
+
+def _filled_lines(text: str) -> tuple[Column, np.ndarray]:
+    """The lines that hold more than a comment, and their numbers."""
+    lines = Column.of("", pc.split_pattern(pa.array([text], pa.string()), "\n").flatten())
+    if "#" in text:
+        errors = pc.match_substring_regex(lines.texts, f"^(?:{MISSING})$", ignore_case=True)
+        bare = pc.replace_substring_regex(lines.texts, _COMMENT, "")
+        lines = replace(lines, texts=pc.if_else(errors, lines.texts, bare))
+    # A spreadsheet quotes a number that holds a comma, and may add empty columns.
+    lines = replace(lines, texts=pc.utf8_trim(lines.texts, PADDING + '";'))
+    filled = ~lines.is_blank()
+    return lines.take(filled), np.flatnonzero(filled) + 1
+
+
+def _numbers(lines: Column) -> Mask:
+    return number_cells(lines) & ~lines.matches(DATE)
+
+
+def _is_mistyped_number(text: str) -> bool:
+    return bool(_MISTYPED_NUMBER.fullmatch(text)) and not re.fullmatch(DATE, text)
+
+
+def _is_table(source: Source) -> bool:
+    found = find_text_header(source)
+    if found is None:
+        return False
+    is_comment = found.text.startswith("#") and found.header.headings == 1
+    # "Pixel 8, big core" above decimal commas is a title, and not two headings.
+    is_title = not found.header.known_names and ", " in found.text
+    return not is_comment and not is_title
+
+
+def _heading(source: Source, first_line: int) -> tuple[int, Heading]:
+    """What the nearest text above the numbers says of them, be it a comment, and its line."""
+    above = source.text.split("\n", first_line - 1)[: first_line - 1]
+    for line in range(len(above), 0, -1):
+        if text := above[line - 1].strip(PADDING + '#":;-='):
+            heading = split_heading(text)
+            # In "Warmed up for 5 s" the unit is another number's.
+            is_ours = heading.unit and not heading.name[-1:].isdigit()
+            if is_ours or metric_name(heading.name) in _METRICS:
+                return line, heading
+            break
+    return 0, Heading("")
+
+
+def _refuse_two_columns(source: Source, grid: Grid) -> None:
+    column = grid.columns[0]
+    if not source.layout.decimal and column.matches(r"\d{1,3} \d{3}(?:\.\d+)?").all():
+        cause = (
+            f"{column[0]!r} could be one number or two columns; give --decimal . if it is one, "
+            "or keep one number a line"
+        )
+        raise source.error(cause, int(grid.lines[0]))
