@@ -41,7 +41,7 @@ def _report(document: dict[str, Any]) -> Report:
 
 
 def _spelled(setting: object) -> str:
-    return f"{setting:.15g}" if isinstance(setting, float) else str(setting).lower()
+    return f"{setting:.15g}" if isinstance(setting, float) else str(setting).strip().lower()
 
 
 def _table(title: str, section: dict[str, Any]) -> Table:
