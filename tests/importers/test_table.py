@@ -51,7 +51,7 @@ def test_table_saved_by_a_german_excel():
         ("größe", 1204.5, "ms"),
         ("größe", 1310, "ms"),
     ]
-    assert "lines of text: 1, missing values: 1" in result.warnings
+    assert "lines of text: 2, missing values: 1" in result.warnings
 
 
 def test_markdown_with_units_in_its_cells():
@@ -65,7 +65,7 @@ def test_markdown_with_units_in_its_cells():
 def test_log_lines_repeated_headers_summaries_and_failures_are_no_samples():
     result = read(TABLES / "script_log.csv")
     assert cells(result, "variant", "value", "unit") == [("off", 10.25, "s"), ("sync", 11.75, "s")]
-    assert "lines of text: 2, summary rows: 1, failed runs: 1" in result.warnings
+    assert "lines of text: 3, summary rows: 1, failed runs: 1" in result.warnings
 
 
 def test_a_dataset_reads_back_with_every_kind():
@@ -116,6 +116,22 @@ def test_tables_as_people_save_them(tmp_path, text):
 )
 def test_decimal_marks(tmp_path, text, decimal, values):
     assert read_text(tmp_path, text, Layout(decimal=decimal)).values() == values
+
+
+def test_joined_files_start_at_the_first_header(tmp_path):
+    result = read_text(tmp_path, HEADER + "xz,off,9.5\n" + HEADER.upper() + ROWS * 3)
+    assert result.values() == [9.5, *[10.5, 11.5] * 3]
+
+
+def test_a_row_of_units_under_the_header(tmp_path):
+    result = read_text(tmp_path, "workload,off,sync\n,[ms],seconds\nxz,900,1.5\n")
+    assert cells(result, "value", "unit") == [(900, "ms"), (1.5, "s")]
+
+
+def test_infinity_is_left_out_beside_decimal_commas(tmp_path):
+    result = read_text(tmp_path, "workload;value\nxz;1,5\nxz;inf\n")
+    assert result.values() == [1.5]
+    assert "infinite values: 1" in result.warnings
 
 
 def test_names_stay_text(tmp_path):
@@ -228,11 +244,14 @@ def test_a_last_value_that_looks_cut_is_flagged(tmp_path):
         (HEADER + ROWS + "xz,off\n", "line 4: truncated"),
         (HEADER + ROWS + "gzip,sync,", "line 4: truncated"),
         (HEADER + ROWS + 'gzip,sync,"1,2', "line 4: truncated"),
-        (HEADER + ROWS + "gzip,sync,11,5\n", "line 4: .*4 cells where the header has 3"),
-        (HEADER + ROWS + "With MTE on\n" + ROWS, "line 4: 1 cells where"),
+        (HEADER + ROWS + "gzip,sync,11,5\n", "line 4: .*header has 3 cells and this row 4"),
+        (HEADER + ROWS + "With MTE on\n" + ROWS, "line 4: the header has 3 cells and this row 1"),
         (HEADER + ROWS + "gzip,sync,crashed\n", "line 4: value 'crashed' is not a number"),
         (HEADER + ROWS + "gzip,sync,12 apples\n", "line 4: value '12 apples' is not a number"),
         (HEADER + ROWS + ",sync,12.5\n", "line 4: workload is empty"),
+        ("value" + ",x" * 999 + "\n1" + ",1" * 999 + "\n" * 100_001, "100,000,000 cells"),
+        (HEADER + ROWS + "log line\n" * 10_001, "line 4: .*limit of 10,000 lines"),
+        (HEADER + "gzip,off,fast\n", "line 2: value 'fast' is not a number"),
         (HEADER, "no rows follow the header"),
         (HEADER + "mean,off,1.5\n", "no valid measurement.*summary rows: 1"),
         ("value,Value\n1,2\n", "'value' appears twice"),
@@ -275,6 +294,7 @@ def test_wrong_flags(tmp_path, layout, message):
         "int sizes[] = {\n  1, 2, 3,\n  4, 5, 6,\n  7, 8, 9,\n};\n",
         "plot(width, height,\n     1, 2,\n     3, 4,\n     5, 6)\n",
         '{\n "columns": [\n  "value",\n  1,\n  2,\n  3\n ]\n}\n',
+        'check(rows["workload", "value", "unit"],\n  "a", 1, "s",\n  "b", 2, "s")\n',
         "<results>\nworkload,value\na,1\nb,2\n</results>\n",
     ],
 )

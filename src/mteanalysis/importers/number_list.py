@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from mteanalysis.importers.reading import Reading
 from mteanalysis.importers.source import Source
 from mteanalysis.importers.table_grid import PADDING, Column, Grid, Mask
+from mteanalysis.importers.table_header import plain_heading
 from mteanalysis.importers.table_numbers import DATE, MISSING, number_cells, read_numbers
 from mteanalysis.importers.table_reshape import glued_units
 from mteanalysis.importers.table_rows import warn_if_cut_short
@@ -110,7 +111,7 @@ def _is_table(source: Source) -> bool:
         return False
     is_comment = found.text.startswith("#") and found.header.headings == 1
     # "Pixel 8, big core" above decimal commas is a title, and not two headings.
-    is_title = not found.header.known_names and ", " in found.text
+    is_title = not found.header.known_names and ", " in plain_heading(found.text)
     return not is_comment and not is_title
 
 

@@ -17,6 +17,7 @@ from mteanalysis.importers.table_rows import RUN_HEADING, measured_rows
 from mteanalysis.importers.table_text import find_text_header, is_json_or_xml, read_text_grid
 from mteanalysis.importers.table_workbook import read_workbook_grid
 
+MAX_VALUES = 20_000_000
 _MOST_NAMES_SHOWN = 12
 
 
@@ -33,6 +34,8 @@ def read(source: Source) -> Reading:
     grid = measured_rows(source, grid, roles, reading)
     if not len(grid.lines):
         return reading
+    if len(grid.lines) * len(roles.values) > MAX_VALUES:
+        raise source.error(f"has more than the limit of {MAX_VALUES:,} values; split it")
     rows = long_rows(source, grid, roles)
     # Spellings that the dataset will merge, such as OFF and off, are one cell already.
     labels = tidy_labels(rows)

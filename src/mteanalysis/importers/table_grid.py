@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 MAX_COLUMNS = 1000
+_NEARBY_ROWS = 1000
 PADDING = " \t\n\u00a0\u202f\u200b\ufeff"
 
 Mask = NDArray[np.bool_]
@@ -54,9 +55,10 @@ class Column:
     def is_blank(self) -> Mask:
         return self._by_row(pc.equal(self.texts, ""))
 
-    def has_text_starting(self, start: str, rows: int) -> bool:
-        """Whether a cell in the first `rows` rows starts with `start`."""
-        return bool(self._by_row(pc.starts_with(self.texts, start))[:rows].any())
+    def has_text_starting(self, start: str, row: int) -> bool:
+        """Whether a cell not far above `row` starts with `start`."""
+        above = self.texts.take(self.codes[max(0, row - _NEARBY_ROWS) : row])
+        return bool(pc.any(pc.starts_with(above, start)).as_py())
 
     def take(self, rows: Any) -> Self:
         continued = None if self.continued is None else self.continued[rows]
@@ -86,6 +88,7 @@ class Grid:
     ragged: Sequence[tuple[int, list[str]]] = ()
     # The last line, if no line end closes it.
     open_line: int = 0
+    lines_above: int = 0
 
     def take(self, rows: Mask) -> Self:
         if rows.all():

@@ -1,6 +1,8 @@
 """Finds a table's header among the titles and log lines that may stand above it."""
 
 import re
+import unicodedata
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -27,6 +29,7 @@ class Header(NamedTuple):
     # Negated, so that the first of equals wins.
     earliness: int
     width: int
+    lines_above: int = 0
 
     @property
     def line(self) -> int:
@@ -35,6 +38,7 @@ class Header(NamedTuple):
 
 def plain_heading(text: str) -> str:
     """Without padding, Markdown's emphasis, or the mark that makes a header a comment."""
+    text = unicodedata.normalize("NFKC", text)
     return " ".join(text.strip(PADDING).removeprefix("# ").strip("*`").split())
 
 
@@ -60,19 +64,33 @@ def find_header(rows: Sequence[list[str]], layout: Layout) -> Header | None:
     names = {plain_heading(name).lower() for name in flagged} - {""}
     filled = [(line, row) for line, row in enumerate(rows, start=1) if not is_rule(row)]
     candidates = []
+    # Counted once, since every line may be a candidate.
+    numeric_widths = Counter(len(row) for _, row in filled if any(map(is_number, row[:50])))
     for place, (line, row) in enumerate(filled):
         beneath = [cells for _, cells in filled[place + 1 : place + 1 + _ROWS_AS_EVIDENCE]]
         header = _as_header(line, row, beneath, names)
-        # A name or two over a few numbers occurs in any long text by chance.
-        if header and (
-            header.known_names > 1
-            or header.rows_beneath >= 3
-            or (header.rows_beneath and len(filled) <= 8 * header.rows_beneath)
-        ):
+        if header and _is_more_than_chance(header, numeric_widths[header.width], len(filled)):
             candidates.append(header)
-    # Only names can show that a later row is the header, and not a row with gaps.
-    named = [each for each in candidates if each.known_names]
-    return max(named or candidates, default=None)
+    if not candidates:
+        return None
+    best = max(candidates)
+    # Joined files repeat their header, and the table starts at the first.
+    headings = _lowered(rows[best.line - 1])
+    above, line = next(
+        (above, line) for above, (line, row) in enumerate(filled) if _lowered(row) == headings
+    )
+    return best._replace(earliness=-line, lines_above=above)
+
+
+def _lowered(row: list[str]) -> list[str]:
+    return [plain_heading(cell).lower() for cell in row]
+
+
+def _is_more_than_chance(header: Header, rows_alike: int, lines: int) -> bool:
+    """Any long text has a word or two above a few numbers."""
+    if header.known_names > 1 or (header.known_names and header.rows_beneath >= 3):
+        return True
+    return lines <= (8 * header.rows_beneath if header.known_names else 4 * rows_alike)
 
 
 def _as_header(
@@ -84,6 +102,10 @@ def _as_header(
     if any(is_number(each) or is_missing(each) for each in named) and not (
         len(columns) > 1 or columns & {"workload", "variant"} or columns & flagged
     ):
+        return None
+
+    # A list in source code has commas between names too, but inside brackets.
+    if not all(_is_balanced(each) or each.lower() in flagged for each in named):
         return None
 
     # Either the header or the rows may end in a separator that the other lacks.
@@ -104,8 +126,14 @@ def _as_header(
         return None
     if len(named) == 1 and not (over_numbers and known - (set(COLUMNS) - flagged - {"value"})):
         return None
-    if not over_numbers and not ("value" in known and (len(known) > 2 or not beneath)):
-        return None
+    if not over_numbers:
+        # With no numbers it is still a table, to be refused for that, if it is plainly one.
+        names = {known_name(heading) for heading in named} - {""}
+        has_values = "value" in names or (not beneath and names & set(VARIANTS))
+        is_plain = row[-1] and len(fitting) == len(beneath) and len(names) > len(named) / 2
+        if not has_values or (beneath and not is_plain):
+            return None
+        known = names
     widths = [len(cells) for cells in fitting] or [len(row)]
     width = max(widths, key=widths.count)
     return Header(len(known), sum(map(bool, numeric)), len(named), -line, width)
@@ -116,5 +144,10 @@ def _is_value(cell: str) -> bool:
 
 
 def _could_be_heading(text: str) -> bool:
-    balanced = text.count("(") == text.count(")") and text.count("[") == text.count("]")
-    return balanced and len(text.split()) <= _MOST_WORDS and not _CODE.search(text)
+    return len(text.split()) <= _MOST_WORDS and not _CODE.search(text)
+
+
+def _is_balanced(text: str) -> bool:
+    return all(
+        text.count(opening) == text.count(closing) for opening, closing in ("()", "[]", "{}")
+    )

@@ -71,6 +71,7 @@ def read_numbers(source: Source, grid: Grid, columns: Sequence[Column]) -> list[
     found = []
     for column, start, (_, units) in zip(columns, starts, split, strict=False):
         values = parsed[start : start + len(column.texts)]
+        values = np.where(whole_matches(column.texts, _INFINITY), np.inf, values)
         if column.stored is not None:
             values = np.where(np.isnan(column.stored), values, column.stored)
         found.append(Numbers(values[column.codes], units.take(column.codes)))
@@ -82,8 +83,8 @@ def _digits_and_units(column: Column) -> tuple[Any, Column]:
     unread = np.bincount(column.codes, minlength=len(column.texts)) == 0
     if column.stored is not None:
         unread |= ~np.isnan(column.stored)
-    texts = pc.if_else(unread | whole_matches(column.texts, MISSING), "", column.texts)
-    digits, units = _split_units(texts)
+    unread |= whole_matches(column.texts, f"{MISSING}|{_INFINITY}")
+    digits, units = _split_units(pc.if_else(unread, "", column.texts))
     return pc.replace_substring(digits, "−", "-"), units
 
 

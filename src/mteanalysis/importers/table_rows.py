@@ -1,16 +1,17 @@
 """Keeps a table's measurements, and leaves out its notes, summaries and failed runs."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 
-from mteanalysis.data.schema import GEOMEAN
+from mteanalysis.data.schema import GEOMEAN, UNITS
 from mteanalysis.importers.reading import Reading
 from mteanalysis.importers.source import Source
 from mteanalysis.importers.table_columns import Roles
 from mteanalysis.importers.table_grid import Column, Grid, Mask
 from mteanalysis.importers.table_numbers import DATE, is_missing, is_number
-from mteanalysis.importers.table_text import MAX_OTHER_LINES
+from mteanalysis.importers.units import spell_unit
 
 SUMMARY = (
     r"[*_\[(= -]*(?:(?:arithmetic|geometric|harmonic|geo|g|grand|overall|sub)[ ._-]*)?"
@@ -30,6 +31,7 @@ _FAILED = (
     r"[+-]?\d+(?:[.,]\d+)?|(?:fail|err|crash|kill|abort|cancel|skip|invalid|segfault|sig).*"
     r"|timed?[ _-]?out.*|not[ _]ok|nok|oom|exit(?:ed)? [1-9]\d*"
 )
+_MOST_NOTES = 200
 _RULE = r"|:?[-=]{2,}:?|:-:?|-:"
 
 
@@ -37,6 +39,7 @@ def measured_rows(source: Source, grid: Grid, roles: Roles, reading: Reading) ->
     is_header = grid.all_cells(lambda column: column.equals(column.heading))
     header_lines = grid.lines[is_header]
     grid = grid.take(~is_header & ~grid.all_cells(lambda column: column.matches(_RULE)))
+    grid = _with_units_row_in_headings(grid, roles)
     grid = _without_notes(source, grid, roles, reading, set(header_lines.tolist()))
     if not len(grid.lines):
         raise source.error("no rows follow the header; add measurements", grid.header_line)
@@ -58,6 +61,19 @@ def measured_rows(source: Source, grid: Grid, roles: Roles, reading: Reading) ->
     return grid.take(~failed)
 
 
+def _with_units_row_in_headings(grid: Grid, roles: Roles) -> Grid:
+    if not len(grid.lines) or grid.lines[0] != grid.header_line + 1:
+        return grid
+    units = [spell_unit(cell.strip("()[]")) for cell in grid.row(0)]
+    if not all(units[at] in UNITS for at in roles.values) or any(map(is_number, units)):
+        return grid
+    columns = [
+        replace(column, heading=f"{column.heading} ({units[at]})") if at in roles.values else column
+        for at, column in enumerate(grid.columns)
+    ]
+    return replace(grid, columns=columns).take(np.arange(len(grid.lines)) > 0)
+
+
 def _without_notes(
     source: Source, grid: Grid, roles: Roles, reading: Reading, header_lines: set[int]
 ) -> Grid:
@@ -65,16 +81,16 @@ def _without_notes(
     comments = grid.columns[0].matches("# .*") & ("kind" not in roles.named)
     grid = grid.take(~comments)
     end = len(grid.lines)
-    while end > max(1, len(grid.lines) - MAX_OTHER_LINES) and _is_note(grid, roles, end - 1):
+    while end > max(1, len(grid.lines) - _MOST_NOTES) and _is_note(grid, roles, end - 1):
         end -= 1
-    notes = int(comments.sum()) + len(grid.lines) - end + len(grid.ragged)
+    notes = grid.lines_above + int(comments.sum()) + len(grid.lines) - end + len(grid.ragged)
     grid = grid.take(np.arange(len(grid.lines)) < end)
 
     for line, cells in grid.ragged:
         if cells[0].startswith("#"):
             continue
         following = int(np.searchsorted(grid.lines, line))
-        count = f"{len(cells)} cells where the header has {len(grid.columns)}"
+        count = f"the header has {len(grid.columns)} cells and this row {len(cells)}"
         if following == end:
             if _is_broken_row(grid, roles, cells, is_open=line == grid.open_line):
                 cause = f"truncated or ragged: {count}; complete or remove the row"

@@ -22,6 +22,7 @@ from mteanalysis.importers.table_header import (
 )
 
 MAX_OTHER_LINES = 10_000
+MAX_TEXT_CELLS = 100_000_000
 _HEAD_CHARACTERS = 2**18
 _BLOCK_BYTES = 2**22
 # No text holds this, so a table of one column keeps its decimal commas.
@@ -65,6 +66,8 @@ def read_text_grid(source: Source, found: TextHeader) -> Grid:
     header, separator = found.header, found.separator
     if header.width > MAX_COLUMNS:
         raise source.error(f"has more than the limit of {MAX_COLUMNS} columns", header.line)
+    if header.width * source.text.count("\n") > MAX_TEXT_CELLS:
+        raise source.error(f"has more than the limit of {MAX_TEXT_CELLS:,} cells; split it")
     headings = [*map(plain_heading, _split(found.text, separator)), *[""] * header.width]
     table, skipped = _parse(source, header, separator)
     lines = np.arange(len(table) + len(skipped)) + header.line + 1
@@ -75,6 +78,8 @@ def read_text_grid(source: Source, found: TextHeader) -> Grid:
         cause = "truncated: a quote never closes; close it, or export the table again"
         raise source.error(cause, int(lines[is_full][-1]))
     columns = [Column.of(*each) for each in zip(headings, table.columns, strict=False)]
+    del table
+    pa.default_memory_pool().release_unused()  # Arrow would keep the parser's blocks.
     if separator == "|":
         columns = [_without_emphasis(column) for column in columns]
     ragged = [(line, _split(text, separator) or [text]) for line, text in skipped]
@@ -85,6 +90,7 @@ def read_text_grid(source: Source, found: TextHeader) -> Grid:
         point_is_usual=separator in (",", "\t", _NO_SEPARATOR),
         ragged=[(line, cells) for line, cells in ragged if not is_rule(cells)],
         open_line=0 if source.text.endswith("\n") or not len(lines) else int(lines[-1]),
+        lines_above=header.lines_above,
     )
 
 

@@ -48,7 +48,7 @@ def read_workbook_grid(source: Source) -> Grid:
     padded = [row + [None] * (width - len(row)) for row in rows[header.line - 1 :]]
     columns = [_column(cells[0], cells[1:]) for cells in zip(*padded, strict=True)]
     lines = np.arange(header.line + 1, len(rows) + 1)
-    return Grid(columns, lines, header.line, point_is_usual=False)
+    return Grid(columns, lines, header.line, point_is_usual=False, lines_above=header.lines_above)
 
 
 @contextmanager
