@@ -65,10 +65,11 @@ def _with_units_row_in_headings(grid: Grid, roles: Roles) -> Grid:
     if not len(grid.lines) or grid.lines[0] != grid.header_line + 1:
         return grid
     units = [spell_unit(cell.strip("()[]")) for cell in grid.row(0)]
-    if not all(units[at] in UNITS for at in roles.values) or any(map(is_number, units)):
+    given = [at for at in roles.values if units[at]]
+    if not given or not all(units[at] in UNITS for at in given) or any(map(is_number, units)):
         return grid
     columns = [
-        replace(column, heading=f"{column.heading} ({units[at]})") if at in roles.values else column
+        replace(column, heading=f"{column.heading} ({units[at]})") if at in given else column
         for at, column in enumerate(grid.columns)
     ]
     return replace(grid, columns=columns).take(np.arange(len(grid.lines)) > 0)
