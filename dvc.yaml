@@ -111,6 +111,18 @@ stages:
     outs:
       - build/chapters/tagging.ipynb: {cache: false}
 
+  chapter-own:
+    cmd: mte stage chapter own
+    deps:
+      - notebooks/own.md
+      - build/stamps/chapter-own.txt
+      - build/tables/own-ratios.csv
+      - build/tables/own-levels.csv
+      - build/tables/own-caveats.csv
+    params: [confidence]
+    outs:
+      - build/chapters/own.ipynb: {cache: false}
+
   chapter-attribution:
     cmd: mte stage chapter attribution
     deps:
@@ -208,6 +220,7 @@ stages:
       - build/chapters/servers.ipynb
       - build/chapters/access.ipynb
       - build/chapters/tagging.ipynb
+      - build/chapters/own.ipynb
       - build/chapters/attribution.ipynb
       - build/chapters/schemes.ipynb
       - build/chapters/beyond.ipynb

@@ -49,9 +49,10 @@ def _bare_dvc(scratch: Path, count: int) -> float:
     (folder / ".dvc").mkdir(parents=True)
     (folder / ".dvc" / "config").write_text("[core]\nanalytics = false\ncheck_update = false\n")
     stages = {
-        f"s{n}": {"cmd": f"touch {n}", "deps": ["dvc.yaml"], "outs": [{str(n): {"cache": False}}]}
+        f"s{n}": {"cmd": f"touch {n}", "deps": ["input"], "outs": [{str(n): {"cache": False}}]}
         for n in range(count)
     }
+    (folder / "input").touch()
     (folder / "dvc.yaml").write_text(json.dumps({"stages": stages}))
     subprocess.run(["git", "init", "--quiet"], cwd=folder, check=True)
     command = (sys.executable, "-m", "dvc", "repro")

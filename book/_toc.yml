@@ -12,6 +12,7 @@ parts:
       - file: servers
       - file: access
       - file: tagging
+      - file: own
   - caption: Causes
     chapters:
       - file: attribution

@@ -16,6 +16,12 @@ class BuildError(MteError):
     exit_status = 1
 
 
+class GateError(MteError):
+    """A comparison did not pass its limit."""
+
+    exit_status = 1
+
+
 class MteWarning(UserWarning):
     """Something was left out of a result."""
 

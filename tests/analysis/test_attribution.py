@@ -94,7 +94,7 @@ def test_a_ladder_starts_at_a_baseline_that_is_a_mode(baseline, expected):
 
 @pytest.mark.parametrize(
     ("instructions", "cycles", "cause"),
-    [(2, 2, "more instructions"), (1, 2, "more cycles an instruction"), (1, 1, "")],
+    [(2, 2, "more instructions"), (1, 2, "more cycles per instruction"), (1, 1, "")],
 )
 def test_a_planted_counter_cause_is_recovered(instructions, cycles, cause):
     found = attributed(suite(SYNC_ONLY), *counters(instructions, cycles))

@@ -40,7 +40,7 @@ def test_a_new_device_appears_in_every_chapter_that_it_has_data_for(full_study, 
     pages = compute_pages(full_study)
 
     without = {name for name, page in pages.items() if DEVICE not in page.text}
-    assert without <= {"how", "schemes", "audit"}
+    assert without <= {"how", "schemes", "audit", "own"}
     assert not any(page.soup.select("i") for page in pages.values())
 
 
@@ -165,3 +165,22 @@ def test_the_manuals_claim_reaches_the_book_and_stays_text(full_study, checkout)
     for page in pages.values():
         assert "ASYNC slows no <u>SPEC CPU 2006 program by more than 25%" in page.text
         assert "prints at most 25%; these runs give 98.1%" in page.text
+
+
+def test_an_unknown_experiment_gets_the_generic_chapter(full_study):
+    remove(full_study, PUBLISHED)
+    many = {f"w{n}": {"sync": 1.2} for n in range(450)}
+    add_dataset(full_study, "a", suite(many, experiment="big", device=DEVICE), caveats=["Warm."])
+    add_dataset(full_study, "b", samples("before", [2, 8], experiment="lonely", workload=WORKLOAD))
+
+    page = compute_pages(full_study, "own")["own"]
+
+    assert (
+        "SYNC over off is 1.200× (1.200 to 1.200) in time across 450 workloads. Verdict: slower"
+        in page.answer
+    )
+    assert "lonely has no variant beside its baseline" in page.answer
+    assert f"{WORKLOAD} time 4.000 s" in page.text
+    assert "The first 400 of 451 rows are shown" in page.text
+    assert "Warm." in page.text
+    assert len(page.numbers("experiment-1-ratios")) == 451

@@ -14,7 +14,7 @@ WRITERS = sorted((CHECKOUT / "src" / "mteanalysis" / "chapters").glob("*.py"))
 # Digits that are no measurement: names, references, code, formulas, and the ratio of no cost.
 NOT_MEASUREMENTS = re.compile(
     r"""
-      `[^`]*` | \$\$.*?\$\$ | \$[^$]*\$ | \{[^}]*\} | \]\([^)]*\) | ^[ ]*\d+\.[ ]
+      ```.*?``` | `[^`]*` | \$\$.*?\$\$ | \$[^$]*\$ | \{[^}]*\} | \]\([^)]*\) | ^[ ]*\d+\.[ ]
     | \b(?:Pixel|Figures?|Tables?|[Ss]ection|CPU|SPEC|SHA|glibc|Linux)[\s-]\d+(?:\.\d+)?
     | \b\d{3}\.[a-z]\w+ | \b[A-Za-z_-]+\d+[\w-]*
     | (?<![\d.])1(?![\d%×]|\.\d)

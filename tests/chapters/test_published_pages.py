@@ -68,12 +68,13 @@ def test_provenance_credits_every_dataset(pages, published):
 
 def test_no_section_lacks_data_that_is_published(pages):
     lacking = {name for name, page in pages.items() if page.soup.select(".mte-lacking")}
-    assert lacking <= {"servers"}
+    assert lacking == {"servers", "own"}
 
 
 def test_every_chapter_opens_with_its_answer(pages):
     for name, page in pages.items():
-        assert page.soup.select_one(".mte").select_one(".mte-answer"), name
+        opening = ".mte-lacking" if name == "own" else ".mte-answer"
+        assert page.soup.select_one(".mte").select_one(opening), name
 
 
 def test_every_exhibit_links_its_numbers_and_every_image_has_alt_text(pages):

@@ -7,11 +7,9 @@ import signal
 import subprocess
 
 import pytest
-import yaml
-
-from mteanalysis.study.init import make_study
 
 from support.book import rewrite_rows
+from support.studies import small_study
 from support.synthetic import add_dataset, suite
 from support.tools import CHECKOUT, MTE, run
 
@@ -23,24 +21,8 @@ DATASET = "noh-spec2006-pixel8"
 
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
-    study = tmp_path_factory.mktemp("built") / "study"
-    make_study(study)
-    shutil.rmtree(study / "data" / "claims")
-    for folder in (study / "data" / "published").iterdir():
-        if folder.name not in (DATASET, "noh-cache-sweep"):
-            shutil.rmtree(folder)
-    pipeline = yaml.safe_load((study / "dvc.yaml").read_text())
-    for notebook in (study / "notebooks").glob("*.md"):
-        if notebook.stem in CHAPTERS:
-            notebook.write_text(re.sub(r"\[([^]]+)\]\([\w#.-]+\)", r"\1", notebook.read_text()))
-        else:
-            del pipeline["stages"][f"chapter-{notebook.stem}"]
-            pipeline["stages"]["render"]["deps"].remove(f"build/chapters/{notebook.stem}.ipynb")
-    (study / "dvc.yaml").write_text(yaml.safe_dump(pipeline, sort_keys=False))
-    contents = [{"file": name} for name in [*CHAPTERS, "references"]]
-    toc = {"format": "jb-book", "root": "index", "chapters": contents}
-    (study / "book" / "_toc.yml").write_text(yaml.safe_dump(toc))
-    (study / "book" / "pages" / "index.md").write_text("# A small book\n")
+    folder = tmp_path_factory.mktemp("built") / "study"
+    study = small_study(folder, CHAPTERS, [DATASET, "noh-cache-sweep"])
     build(study)
     return study
 

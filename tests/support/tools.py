@@ -40,7 +40,11 @@ def snapshot_repository(folder: Path) -> Path:
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(CHECKOUT / name, folder / name)
     run("git", "init", "--quiet", cwd=folder)
+    commit(folder)
+    return folder
+
+
+def commit(folder: Path) -> None:
     run("git", "add", "--all", cwd=folder)
     identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
     run("git", *identity, "-c", "commit.gpgsign=false", "commit", "-qm", "Snapshot", cwd=folder)
-    return folder

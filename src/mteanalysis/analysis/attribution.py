@@ -35,7 +35,7 @@ MODE_STEPS = {
     ("asymm", "sync"): "synchronous stores",
     ("async", "sync"): "synchronous checks",
 }
-INSTRUCTIONS, CYCLES_EACH = "more instructions", "more cycles an instruction"
+INSTRUCTIONS, CYCLES_EACH = "more instructions", "more cycles per instruction"
 
 Terms = list[tuple[float, LogEstimate]]
 

@@ -37,6 +37,11 @@ def device_table(datasets: list[Dataset]) -> pd.DataFrame:
 
 def file_table(datasets: list[Dataset]) -> pd.DataFrame:
     rows = [(dataset.name, file) for dataset in datasets for file in dataset.manifest.files]
+    rows += [
+        (dataset.name, f"{file.name} ({file.format}, SHA-256 {file.sha256})")
+        for dataset in datasets
+        for file in dataset.manifest.imports
+    ]
     return pd.DataFrame(rows, columns=["dataset", "file"])
 
 

@@ -73,10 +73,10 @@ class Access(Chapter):
         )
         if len(levels):
             caption = phrase(
-                "**Time for one dependent load.** Each rise is the buffer outgrowing a cache. "
-                "Compare the gap between the curves with the height of those steps."
+                "**Time for one dependent load.** Each rise is the buffer outgrowing a cache, of "
+                "data or of address translations. Compare the gap between the curves with that."
             )
-            yield level_curves("chase-time", levels, "buffer size", "ns a load", caption)
+            yield level_curves("chase-time", levels, "buffer size", "ns per load", caption)
         caption = phrase("**The same as a slowdown,** with {level} bands.", level=self.confidence)
         yield ratio_curves("chase", ratios, "buffer size", caption)
         yield self.folded_caveats("pointer_chase", ratios)
@@ -96,7 +96,7 @@ class Access(Chapter):
         )
         yield folded(
             "Where does the last cache end?",
-            level_curves("cache-sweep", levels, "buffer size", "cycles a load", caption),
+            level_curves("cache-sweep", levels, "buffer size", "cycles per load", caption),
             self.caveats_of("cache_sweep", levels),
         )
 
@@ -109,7 +109,7 @@ class Access(Chapter):
         yield paragraph(
             *(
                 phrase(
-                    "On {core} in {mode}, the median size slows down by {median}.",
+                    "On {core} in {mode}, the median slowdown over the sizes is {median}.",
                     core=series,
                     mode=variant_title(variant),
                     median=times(rows["ratio"].median()),
@@ -207,7 +207,7 @@ class Access(Chapter):
             )
         levels = with_series(levels)
         headings = levels["workload"].str.upper() + " " + levels["variant"].map(variant_title)
-        caption = phrase("**Loads and stores a cycle,** to one address on a tagged page.")
+        caption = phrase("**Loads and stores per cycle,** to one address on a tagged page.")
         order = levels["workload"].argsort(kind="stable")
         yield throughput_table("instructions", levels, headings, headings.iloc[order], caption)
         yield self.folded_caveats("instructions", levels)

@@ -123,7 +123,7 @@ class Attribution(Chapter):
             return
         caption = phrase(
             "**Each cliff, split by mode.** A bar starts where the one above it ends, so the last "
-            "ends at the whole slowdown, and the longest is the cause. Black lines are each "
+            "ends at the whole slowdown, and the longest matters most. Black lines are each "
             "step’s own {level} interval.",
             level=self.confidence,
         )
@@ -148,7 +148,7 @@ class Attribution(Chapter):
         lacking = self.cliffs[~self.cliffs["series"].isin(steps["series"])]
         yield paragraph(
             phrase(
-                "Where there are counts, instructions grow by {more}, and cycles an instruction "
+                "Where there are counts, instructions grow by {more}, and cycles per instruction "
                 "by {slower}. The second is the larger in {n} of {total}.",
                 more=between(more["ratio"]),
                 slower=between(slower["ratio"]),
@@ -224,7 +224,7 @@ class Attribution(Chapter):
         if len(explained):
             yield say(
                 "Each mechanism above rests on the paper’s word, because the counters and runs "
-                "behind it are not public:"
+                "behind it are not in the public artifact:"
             )
             yield from self.quote(*explained, brief=False)
         yield self._all_steps()

@@ -130,8 +130,8 @@ class Beyond(Chapter):
         yield ratio_curves("tracers", drawn, "key size in bits", caption, spell_x=spell_number)
         if (self.traces["metric"] == "user_time").any():
             yield say(
-                "**These runs are recorded as user CPU time.** That leaves out the kernel’s work "
-                "on faults and signals, so a tracer would cost more on the clock than it does here."
+                "**These runs appear to count user CPU time only.** That would leave out the "
+                "kernel’s work on faults and signals, and so understate what a tracer costs."
             )
         yield self.folded_caveats("tracers", self.traces)
 
@@ -162,8 +162,8 @@ class Beyond(Chapter):
                 each=listing(f"{times(r.ratio, 3)} on {r.series}" for r in suites.itertuples()),
             )
         caption = phrase(
-            "**SPEC CPU 2006 with control flow protected by tags.** Locking pays for each call, "
-            "so programs with many short calls pay most."
+            "**SPEC CPU 2006 with control flow protected by tags.** Locking is paid for at each "
+            "call, so expect programs with many short calls to pay most."
         )
         yield suite_figure("tagcfi", self.control, caption)
         yield self.folded_caveats("spec2006", self.control)

@@ -117,8 +117,8 @@ class Datasets(Chapter):
             "Variant": [f"{row.variant} over {row.baseline}" for row in rows],
             "Why": shown["reason"],
         }
-        caption = phrase("**{n} without a ratio.** The CSV lists all.", n=count(len(cells), "cell"))
-        yield table("left-out", columns, cells, caption)
+        caption = phrase("**{n} without a ratio.**", n=count(len(cells), "cell"))
+        yield table("left-out", columns, cells, caption, partial=True)
 
     @section
     def versions(self) -> Iterator[Markup]:

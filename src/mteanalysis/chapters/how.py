@@ -67,8 +67,8 @@ class How(Chapter):
         }
         caption = phrase(
             "**The odds of detection,** computed for independent, uniform tags. Keeping neighbours "
-            "apart by odd and even tags makes their overflows certain to be caught, and halves "
-            "the tags that a stale pointer must guess among."
+            "apart by odd and even tags makes an overflow into the next block certain to be "
+            "caught, and halves the tags that a stale pointer must guess among."
         )
         yield table("odds", columns, odds, caption)
         drawn = tries.assign(x=tries["tries"], value=100 * tries["missed"], hue=tries["policy"])

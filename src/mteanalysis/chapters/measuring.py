@@ -17,7 +17,8 @@ from mteanalysis.page.words import between, count, estimate, number, percent, wi
 from mteanalysis.plots.axes import spell_bytes
 from mteanalysis.plots.curves import curve_plot
 from mteanalysis.plots.series import plain_keys
-from mteanalysis.stats.planning import runs_needed, separated_p
+from mteanalysis.stats.planning import runs_needed
+from mteanalysis.stats.ranks import separated_p
 
 _REPEATED = ("spec2006", "colorguard", "hazard", "tracers", "servers")
 _ARM = ["dataset", "device", "core", "condition", "variant"]
@@ -155,8 +156,8 @@ class Measuring(Chapter):
         spreads = pd.concat(with_series(spreads[spreads["experiment"] == e]) for e in _REPEATED)
         yield say(
             "To pin a ratio down to {margin} either way, the median workload of a suite here needs "
-            "{typical} runs a side, and the noisiest needs {noisiest}. So look at the spread "
-            "before you choose a count.",
+            "{typical} runs of each variant, and the noisiest needs {noisiest}. So look at the "
+            "spread before you choose a count.",
             margin=f"{100 * margin:g}%",
             typical=between(spreads["typical_runs"], _runs),
             noisiest=between(spreads["noisiest_runs"], _runs),
@@ -168,8 +169,8 @@ class Measuring(Chapter):
             "Noisiest": [_need(row.noisiest_runs, row.noisiest) for row in rows],
         }
         caption = phrase(
-            "**Runs a side,** from how the untagged processes vary. A spread from few runs is "
-            "itself rough."
+            "**Runs of each variant,** from how the untagged processes vary. A spread from few "
+            "runs is itself rough."
         )
         groups = [describe(row.experiment).title for row in rows]
         yield table(

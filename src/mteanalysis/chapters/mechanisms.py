@@ -50,7 +50,7 @@ def store_loop(cycles: pd.DataFrame, level: str) -> Iterator[Markup]:
         hue=drawn["variant"],
         panel=drawn["series"],
     )
-    sheet = curve_plot(drawn, "dependent adds", "cycles an iteration", is_ratio=False)
+    sheet = curve_plot(drawn, "dependent adds", "cycles per iteration", is_ratio=False)
     for axes in sheet.axes:  # The axis is shifted by one, so that zero adds has a place on it.
         adds = [n for n in (0, 4, 16, 64, 256, 1024) if n < axes.get_xlim()[1] - 1]
         axes.set_xticks([n + 1 for n in adds], list(map(str, adds)))
@@ -59,7 +59,7 @@ def store_loop(cycles: pd.DataFrame, level: str) -> Iterator[Markup]:
         "store. A curve that levels off above the untagged one shows a floor under each checked "
         "store, which nothing overlaps."
     )
-    alt = "Line plots of cycles an iteration against the number of dependent adds, for each core."
+    alt = "Line plots of cycles per iteration against the number of dependent adds, for each core."
     yield figure("store-loop", sheet, cycles, caption, alt)
     columns = {
         "Core": [
@@ -76,7 +76,7 @@ def store_loop(cycles: pd.DataFrame, level: str) -> Iterator[Markup]:
         "**Cycles in the tightest loop.** The {level} interval is that of the fitted slope alone.",
         level=level,
     )
-    yield table("store-cycles", columns, bare, caption, fold="Cycles a store, with intervals")
+    yield table("store-cycles", columns, bare, caption, fold="Cycles per store, with intervals")
 
 
 def hazard(grid: pd.DataFrame, threshold: float) -> Iterator[Markup]:

@@ -34,7 +34,7 @@ class Schemes(Chapter):
         ]
         findings += [
             phrase(
-                "On {core}, the policies raise peak memory by {span}.",
+                "On {core}, tagging policies raise peak memory by {span}.",
                 core=series,
                 span=between(rows["ratio"]),
             )

@@ -48,17 +48,20 @@ def suite_figure(
     return figure(name, sheet, ratios, caption, alt)
 
 
-def ratio_table(name: str, ratios: pd.DataFrame, level: str, fold: str = "") -> Markup:
-    """A row for each ratio, with its interval, verdict and warnings."""
-    rows = list(ratios.itertuples())
+def ratio_table(
+    name: str, ratios: pd.DataFrame, level: str, fold: str = "", most: int | None = None
+) -> Markup:
+    """A row for each ratio, with its interval, verdict and warnings; the first `most`, if given."""
+    shown = ratios.iloc[:most]
+    rows = list(shown.itertuples())
     columns = {
-        "Workload": workload_names(ratios),
+        "Workload": workload_names(shown),
         "Slowdown": [with_detail(times(r.ratio, 3), interval(r.low, r.high, 3)) for r in rows],
         "Verdict": [with_detail(row.verdict, row.warnings) for row in rows],
     }
     caption = phrase("**Each ratio,** with its {level} interval where it has one.", level=level)
     groups = [f"{row.series}, {variant_title(row.variant)}" for row in rows]
-    return table(name, columns, ratios, caption, fold=fold, groups=groups)
+    return table(name, columns, ratios, caption, fold=fold, groups=groups, partial=True)
 
 
 def typical_and_worst(name: str, ratios: pd.DataFrame, caption: str, row: str = "series") -> Markup:

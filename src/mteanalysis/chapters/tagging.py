@@ -106,9 +106,9 @@ class Tagging(Chapter):
         ).drop(columns=["low", "high"])
         titles = {name: name.upper().replace("DCGVA", "DC GVA") for name in _BYTES_TAGGED}
         caption = phrase(
-            "**Bytes tagged a cycle,** from each instruction’s throughput at one address, taking "
-            "DC GVA’s block as {block} bytes. Repeating one address "
-            "may stall an instruction that streams well, so compare the next test.",
+            "**Bytes tagged per cycle,** from each instruction’s throughput at one address, "
+            "taking DC GVA’s block as {block} bytes. Repeating one "
+            "address may stall an instruction that streams well, so compare the next test.",
             block=CACHE_LINE_BYTES,
         )
         headings = levels["workload"].map(titles)
@@ -157,7 +157,7 @@ class Tagging(Chapter):
         groups = [group for _, group in levels.groupby(["series", "params", "variant"], sort=False)]
         columns: Columns = {
             "Operation": [variant_title(group["variant"].iloc[0]) for group in groups],
-            "ns an instruction": [_time(group, "time_per_op") for group in groups],
+            "ns per instruction": [_time(group, "time_per_op") for group in groups],
             f"ns for {GRANULE_BYTES} bytes": [_time(group, "time_per_granule") for group in groups],
         }
         caption = phrase(
@@ -181,7 +181,7 @@ class Tagging(Chapter):
             "the smallest requests is the cost of something else."
         )
         drawn = levels.assign(panel=levels["series"] + ", " + levels["workload"])
-        yield level_curves("malloc", drawn, "request size", "ns a call", caption)
+        yield level_curves("malloc", drawn, "request size", "ns per call", caption)
         yield from self._unexplained_by_tagging(levels[levels["workload"] == "malloc"])
         yield self.folded_caveats("malloc", levels)
 

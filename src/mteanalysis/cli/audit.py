@@ -59,8 +59,5 @@ def _explain(file: Path | None, claim_id: str, output: Format) -> None:
         cells = cells_used(finding, settings.confidence)
         print_table(cells, output, list(cells.columns[2:]), ["dataset", "experiment"])
         print("\nRows")
-        spelled = rows.assign(
-            **{c: rows[c].map("{:.15g}".format, "ignore") for c in ("value", "sd")}
-        )
         shown = [column for column in rows.columns[1:] if column not in ("experiment", "direction")]
-        print_table(spelled, output, shown, ["file"])
+        print_table(rows, output, shown, ["file"], exact=["value", "sd"])

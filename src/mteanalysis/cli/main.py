@@ -5,11 +5,12 @@ import io
 import os
 import sys
 import warnings
+from functools import partial
 from typing import Annotated, Any
 
 import typer
 
-from mteanalysis.cli import audit, build, init, overhead, stage
+from mteanalysis.cli import audit, build, compare, datasets, diff, import_, init, overhead, stage
 from mteanalysis.errors import MteError, MteWarning
 
 _INTERRUPTED, _BROKEN_PIPE = 130, 141
@@ -17,9 +18,13 @@ _INTERRUPTED, _BROKEN_PIPE = 130, 141
 # Plain help, because importing Rich would double the time that it takes.
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 app.command()(init.init)
+app.command("import")(import_.import_)
 app.command()(build.build)
 app.command()(overhead.overhead)
+app.command()(compare.compare)
 app.command()(audit.audit)
+app.command()(datasets.datasets)
+app.command()(diff.diff)
 app.command(hidden=True)(stage.stage)
 
 
@@ -52,7 +57,7 @@ def invoke(arguments: list[str]) -> int:
     """Runs one command line, and returns its exit status."""
     with warnings.catch_warnings():
         warnings.simplefilter("always", MteWarning)
-        warnings.showwarning = _show_warning
+        warnings.showwarning = partial(_show_warning, set())
         try:
             status = app(arguments, prog_name="mte", standalone_mode=False)
             sys.stdout.flush()
@@ -81,5 +86,7 @@ def _fail(message: str, status: int) -> int:
     return status
 
 
-def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
-    print(f"warning: {message}", file=sys.stderr)
+def _show_warning(shown: set[str], message: Warning | str, *_: Any, **__: Any) -> None:
+    if str(message) not in shown:
+        shown.add(str(message))
+        print("warning:", " ".join(str(message).splitlines()), file=sys.stderr)

@@ -27,15 +27,23 @@ def print_table(
     output: Format,
     columns: Sequence[str] = (),
     headings: Sequence[str] = (),
+    *,
+    exact: Sequence[str] = (),
+    significant: Sequence[str] = (),
 ) -> None:
-    """For a person, shows only `columns`, in blocks of the rows that share their `headings`."""
+    """For a person, shows only `columns`, in blocks of the rows that share their `headings`.
+
+    Numbers have three decimals, or in `exact` all their digits, or in `significant` four.
+    """
     from mteanalysis.data import spreadsheet
 
     if output is Format.CSV:
-        sys.stdout.write(spreadsheet.to_csv(table, float_format="%.12g"))
+        sys.stdout.write(spreadsheet.to_csv(table, float_format="%.15g"))
     elif output is Format.JSON:
         print(table.to_json(orient="records", double_precision=15))
     else:
+        digits = dict.fromkeys(exact, "{:.15g}") | dict.fromkeys(significant, "{:.4g}")
+        table = table.assign(**{c: table[c].map(digits[c].format, "ignore") for c in digits})
         print("\n".join(_lines(table, columns or list(table.columns), headings)))
 
 

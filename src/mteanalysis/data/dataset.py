@@ -10,6 +10,7 @@ import yaml
 
 from mteanalysis.data import spreadsheet
 from mteanalysis.data.manifest import DEFAULT_BASELINE, Manifest
+from mteanalysis.data.pointers import TRACKED, advice, tracked_states
 from mteanalysis.data.schema import COLUMNS, FORMAT_VERSION, MANIFEST_FILE, TABLE_FILE
 from mteanalysis.data.table import read_table
 from mteanalysis.data.textfile import read_versioned, write_whole
@@ -71,4 +72,7 @@ def dataset_folders(study: Path) -> dict[str, Path]:
 
 
 def read_datasets(study: Path) -> list[Dataset]:
+    for folder, state in tracked_states(study).items():
+        if state != TRACKED:
+            warnings.warn(advice(folder, state), MteWarning, stacklevel=2)
     return [read_dataset(folder) for folder in dataset_folders(study).values()]

@@ -7,6 +7,15 @@ from mteanalysis.data.schema import FORMAT_VERSION, Evidence
 DEFAULT_BASELINE = "off"
 
 
+class ImportedFile(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    name: str
+    sha256: str
+    format: str
+    labels: dict[str, str] = Field(default_factory=dict)
+
+
 class Manifest(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True)
 
@@ -25,6 +34,7 @@ class Manifest(BaseModel):
     baselines: dict[str, str | None] = Field(default_factory=dict)
     caveats: list[str] = Field(default_factory=list)
     files: list[str] = Field(default_factory=list)
+    imports: list[ImportedFile] = Field(default_factory=list)
 
     @model_validator(mode="before")
     @classmethod

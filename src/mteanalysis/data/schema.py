@@ -78,3 +78,11 @@ def parse_params(text: str) -> dict[str, str]:
 def format_params(params: dict[str, str]) -> str:
     """One spelling for one set of parameters, so that their order never splits a cell."""
     return ";".join(f"{name}={value}" for name, value in sorted(params.items()))
+
+
+def natural_direction(unit: str) -> str:
+    """Which way is better in this unit; empty where that depends on what was measured."""
+    base = UNITS[unit].base if unit in UNITS else ""
+    if base in ("s", "ticks", "cycles", "B", "J"):
+        return "lower"
+    return "higher" if "/" in base else ""

@@ -70,8 +70,8 @@ class Chapter:
         return box(
             "lacking",
             say(
-                "This study has no {what}. Add a dataset of experiment `{experiment}` under "
-                "`data/measured/`, and run `mte build`.",
+                "This study has no {what}. Add yours with `mte import FILE --experiment "
+                "{experiment}`.",
                 what=what,
                 experiment=experiment,
             ),

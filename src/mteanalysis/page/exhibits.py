@@ -69,10 +69,12 @@ def table(
     fold: str = "",
     kind: str = "",
     groups: Iterable[str] = (),
+    partial: bool = False,
 ) -> Markup:
     """`columns` maps each heading to its cells. `fold` hides the table behind that summary.
 
     `groups` names a group for each row; a line across the table opens each new one.
+    A `partial` table may list only the first of its `numbers`.
     """
     head = Markup("").join(Markup('<th scope="col">{}</th>').format(each) for each in columns)
     rows = [
@@ -84,6 +86,8 @@ def table(
         )
         for cells in zip(*columns.values(), strict=True)
     ]
+    if len(rows) < len(numbers) and partial:
+        caption += f" The first {len(rows):,} of {len(numbers):,} rows are shown."
     opener = Markup('<tr><th scope="rowgroup" colspan="{}">{}</th></tr>\n')
     for place, (before, group) in enumerate(pairwise([None, *groups])):
         if group != before:

@@ -24,6 +24,7 @@ _TITLE_CHARACTER = 0.082
 _WIDEST_LABEL, _WIDEST_KEY = 1.9, 3.0
 # A browser that lacks DejaVu may set the same text a little wider.
 _FONT_SLACK = 1.06
+_UNDATED = {"svg": {"Date": None, "Creator": None}, "pdf": {"CreationDate": None}, "png": {}}
 _MEASURE = TextToPath()
 
 
@@ -72,9 +73,12 @@ class Sheet:
         self._x_ticks: dict[Axes, dict[float, str]] = {}
 
     def svg(self, phone: bool = False) -> bytes:
+        return self.image("svg", phone)
+
+    def image(self, file_type: str, phone: bool = False) -> bytes:
         self.arrange(phone)
         buffer = io.BytesIO()
-        self.figure.savefig(buffer, format="svg", metadata={"Date": None, "Creator": None})
+        self.figure.savefig(buffer, format=file_type, dpi=200, metadata=_UNDATED[file_type])
         return buffer.getvalue()
 
     def arrange(self, phone: bool = False) -> None:

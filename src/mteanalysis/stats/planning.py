@@ -1,20 +1,41 @@
-"""How many runs a question needs, and what too few can seem to show."""
+"""How many runs a question needs."""
+
+from bisect import bisect_left
+from collections.abc import Callable
 
 import numpy as np
-from scipy import special, stats
+from scipy import special
 
-_MOST_RUNS = 100_000
+_MOST_RUNS = 1_000_000
+_POWER = 0.8
 
 
 def runs_needed(spread: float, margin: float, confidence: float) -> float:
     """Runs a side for an interval within `margin` of its ratio, given the sd of the log values."""
-    runs = np.arange(2, _MOST_RUNS)
-    half = special.stdtrit(2 * runs - 2, (1 + confidence) / 2) * spread * np.sqrt(2 / runs)
-    enough = half <= np.log1p(margin)
-    return float(runs[enough.argmax()]) if enough.any() else float("inf")
+    return _fewest(lambda runs: _reach(runs, spread, (1 + confidence) / 2) <= np.log1p(margin), 2)
 
 
-def separated_p(below: int, above: int) -> float:
-    """Mann and Whitney's p-value, by the normal approximation, for samples that do not overlap."""
-    ranks = np.arange(below + above)
-    return float(stats.mannwhitneyu(ranks[:below], ranks[below:], method="asymptotic").pvalue)
+def runs_to_settle(effect: float, spread: float, margin: float, alpha: float, least: int) -> float:
+    """Runs a side that would, four times in five, show a difference or an equivalence.
+
+    It takes the observed log `effect` and `spread` for the true ones.
+    """
+
+    def settles(runs: int) -> bool:
+        slack = _reach(runs, spread, _POWER)
+        differs = _reach(runs, spread, 1 - alpha / 2) + slack <= abs(effect)
+        # An equivalence can fail on either side, so each gets half of the misses.
+        slack = _reach(runs, spread, (1 + _POWER) / 2)
+        return differs or _reach(runs, spread, 1 - alpha) + slack <= np.log1p(margin) - abs(effect)
+
+    return _fewest(settles, least)
+
+
+def _reach(runs: int, spread: float, quantile: float) -> float:
+    return float(special.stdtrit(2 * runs - 2, quantile) * spread * np.sqrt(2 / runs))
+
+
+def _fewest(enough: Callable[[int], bool], least: int) -> float:
+    counts = range(least, _MOST_RUNS)
+    place = bisect_left(counts, True, key=enough)
+    return float(counts[place]) if place < len(counts) else float("inf")

@@ -21,6 +21,7 @@ from mteanalysis.data.claims import METHOD_CHECKS, TOPICS, citation, claims_path
 from mteanalysis.data.dataset import Dataset, read_datasets
 from mteanalysis.data.experiments import EXPERIMENTS
 from mteanalysis.data.results import RESULTS_FOLDER, write_result
+from mteanalysis.data.schema import HARDWARE_EVIDENCE
 from mteanalysis.data.settings import Settings, read_settings
 from mteanalysis.errors import MteWarning
 
@@ -58,6 +59,14 @@ def _tables(study: Path, datasets: list[Dataset], settings: Settings) -> Tables:
     for experiment in sorted({*EXPERIMENTS, *by_experiment["caveats"]["experiment"]}):
         for kind, table in by_experiment.items():
             yield f"{experiment}/{kind}", table[table["experiment"] == experiment]
+
+    for kind in ("ratios", "levels", "caveats"):
+        table = by_experiment[kind]
+        own = table[~table["experiment"].isin(list(EXPERIMENTS))]
+        yield (
+            f"own-{kind}",
+            own[own["evidence"].isin(HARDWARE_EVIDENCE)] if "evidence" in own else own,
+        )
 
     patterns = ratios[ratios["experiment"] == "access_patterns"]
     yield "label-matches", label_matches(patterns, settings)

@@ -1,6 +1,5 @@
 """Runs the study's DVC pipeline, reports its progress, and recovers from a killed one."""
 
-import fcntl
 import os
 import re
 import subprocess
@@ -11,17 +10,15 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import IO, Protocol
 
-import yaml
-
 from mteanalysis.data.pipeline import read_stages
 from mteanalysis.errors import BuildError, MteError
+from mteanalysis.study.guard import exclusive
 from mteanalysis.study.repository import ensure_repository
+from mteanalysis.study.tracking import require_current
 
 LOG_FILE = Path("build/build.log")
 
 _FIRST_PAGE = Path("book/_build/html/index.html")
-# Locked while a build runs. It holds text from a build's start to its end, killed builds aside.
-_GUARD_FILE = Path("build/build.lock")
 _RUNNING = re.compile(r"Running stage '(.+)':")
 _SKIPPED = re.compile(r"Stage '(.+)' (?:didn't change|is cached)")
 
@@ -37,20 +34,11 @@ def build_book(study: Path, force: bool, report: Reporter) -> Path:
     stages = read_stages(study)
     if ensure_repository(study):
         report.say("Made a git repository here, which DVC needs.")
-    (study / _GUARD_FILE).parent.mkdir(exist_ok=True)
-    with (study / _GUARD_FILE).open("a+") as guard:
-        try:
-            fcntl.flock(guard, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise MteError("another build of this study is running; wait for it") from None
-        if guard.tell():
-            _recover(study)
-        print("building", file=guard, flush=True)
+    with exclusive(study) as guard:
+        require_current(study)
         status, log = _reproduce(study, force, guard, len(stages), report)
-        if status >= 0:
-            guard.truncate(0)
-    if status:
-        raise _failure(study, log)
+        if status:
+            raise _failure(study, log)
     return study / _FIRST_PAGE
 
 
@@ -77,7 +65,7 @@ def _reproduce(
             stderr=subprocess.STDOUT,
             text=True,
             errors="replace",
-            pass_fds=[guard.fileno()],  # If only we are killed, DVC still holds the lock.
+            pass_fds=[guard.fileno()],
         ) as dvc,
     ):
         log = _follow(dvc.stdout or [], log_file, total, report)
@@ -136,17 +124,3 @@ def _failure(study: Path, log: list[str]) -> MteError:
     dvcs = [line.removeprefix("ERROR: ") for line in log if line.startswith("ERROR: ")]
     cause = (ours or dvcs or ["the build was stopped"])[-1]
     return BuildError(f"{cause} (see {study / LOG_FILE})")
-
-
-def _recover(study: Path) -> None:
-    """Clears what a killed DVC leaves: its claim on files, and perhaps half a dvc.lock."""
-    # DVC drops a claim whose process is gone, but takes one not yet reaped for alive.
-    (study / ".dvc/tmp/rwlock").unlink(missing_ok=True)
-    record = study / "dvc.lock"
-    try:
-        stages = yaml.safe_load(record.read_bytes())["stages"].values()
-        whole = all(out["md5"] and out["size"] >= 0 for stage in stages for out in stage["outs"])
-    except (OSError, yaml.YAMLError, KeyError, TypeError, AttributeError):
-        whole = False
-    if not whole:
-        record.unlink(missing_ok=True)

@@ -19,15 +19,15 @@ def ensure_repository(study: Path) -> bool:
             (study / name).parent.mkdir(exist_ok=True)
             (study / name).write_text(content, encoding="utf-8")
     # Status 1 is "in a repository, and not ignored".
-    if _git(study, "check-ignore", "--quiet", "dvc.yaml").returncode == 1:
+    if git(study, "check-ignore", "--quiet", "dvc.yaml").returncode == 1:
         return False
-    made = _git(study, "init", "--quiet")
+    made = git(study, "init", "--quiet")
     if made.returncode:
         raise MteError(f"{study}: git init failed: {made.stderr.strip()}")
     return True
 
 
-def _git(folder: Path, *arguments: str) -> subprocess.CompletedProcess[str]:
+def git(folder: Path, *arguments: str) -> subprocess.CompletedProcess[str]:
     try:
         return subprocess.run(["git", *arguments], cwd=folder, capture_output=True, text=True)
     except FileNotFoundError:

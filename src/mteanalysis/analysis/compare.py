@@ -1,0 +1,189 @@
+"""Compares the arms of result files, with no study: ratio, interval, verdict and runs needed."""
+
+import warnings
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from mteanalysis.analysis import ratios
+from mteanalysis.analysis.arms import summarise
+from mteanalysis.analysis.geomeans import FAMILY, workload_names
+from mteanalysis.analysis.sides import Arm
+from mteanalysis.analysis.verdicts import INCONCLUSIVE
+from mteanalysis.data.dataset import Dataset
+from mteanalysis.data.experiments import primary_metric
+from mteanalysis.data.manifest import Manifest
+from mteanalysis.data.schema import CELL, GEOMEAN, LABELS, UNITS
+from mteanalysis.data.settings import Settings
+from mteanalysis.data.table import tidy_labels
+from mteanalysis.errors import MteError, MteWarning, nearest
+from mteanalysis.importers.merging import checked
+from mteanalysis.stats.planning import runs_to_settle
+
+COLUMNS = [
+    "experiment", "device", "core", "condition", "baseline", "variant", "workload", "params",
+    "metric", "unit", "direction", "baseline_value", "value", "ratio", "low", "high", "n_baseline",
+    "n", "p", "verdict", "runs_needed", "warnings",
+]  # fmt: skip
+
+_SHARED = [column for column in CELL if column != "variant"]
+# Stands in for a label that neither file has, since a cell needs one.
+_UNNAMED = "unnamed"
+_MOST_NAMED = 12
+
+
+def compare(arms: list[Arm], metric: str, settings: Settings) -> pd.DataFrame:
+    """Each further arm against the first, on the workloads that both have."""
+    tables = [_pair(arms[0], other, metric, settings) for other in arms[1:]]
+    table = pd.concat(tables, ignore_index=True)
+    unnamed = dict.fromkeys(["experiment", "device", "core"], _UNNAMED)
+    counts = dict.fromkeys(["n", "n_baseline", "runs_needed"], "Int64")
+    return table.replace(unnamed, "")[COLUMNS].astype(counts)
+
+
+def _pair(baseline: Arm, other: Arm, metric: str, settings: Settings) -> pd.DataFrame:
+    sides = _with_units(baseline, other)
+    sides = [_completed(rows, name) for rows, name in zip(sides, ("off", "on"), strict=True)]
+    sides = _of_metric(sides, metric)
+    sides = _in_common(sides, (baseline.name, other.name))
+    rows = pd.concat(
+        [_valid(rows, arm.file.path) for rows, arm in zip(sides, (baseline, other), strict=True)],
+        ignore_index=True,
+    )
+    rows[LABELS] = tidy_labels(rows)
+    _require_comparable(rows)
+
+    found = ratios.ratios(Dataset("", Manifest(evidence="measured"), rows, Path()), settings)
+    zeros = found.left_out.assign(verdict=INCONCLUSIVE, warnings="a value of zero, so no ratio")
+    table = pd.concat([found.table, zeros], ignore_index=True)
+    if table.empty:
+        raise MteError("these files hold proportions, which have no slowdown")
+    table = table.merge(_levels(rows), on=_SHARED, how="left").fillna({"unit": "", "direction": ""})
+    table["runs_needed"] = _runs_needed(table, settings)
+    return table.assign(baseline=baseline.name, variant=other.name)
+
+
+def _with_units(baseline: Arm, other: Arm) -> list[pd.DataFrame]:
+    """Bare numbers on both sides are taken as they are; on one side, they could be in any unit."""
+    sides = [arm.rows.astype(dict.fromkeys(LABELS, "str")) for arm in (baseline, other)]
+    bare = [bool((rows["unit"] == "").any()) for rows in sides]
+    if bare[0] != bare[1]:
+        raise MteError(
+            f"{(baseline, other)[bare[1]].file.path}: does not name its unit; add --unit"
+        )
+    if bare[0]:
+        way = "higher" if (sides[0]["direction"] == "higher").all() else "lower"
+        what = "one workload" if (sides[0]["workload"] == "").all() else "plain numbers"
+        flag = f"--direction {'lower' if way == 'higher' else 'higher'}"
+        message = f"with no unit, taken as {what} where {way} is better; if not, add {flag}"
+        warnings.warn(message, MteWarning, stacklevel=4)
+        blanks = {"unit": {"": "score"}, "direction": {"": "lower"}, "metric": {"": "result"}}
+        sides = [rows.replace(blanks) for rows in sides]
+    for arm, rows in zip((baseline, other), sides, strict=True):
+        if (rows["direction"] == "").any():
+            raise MteError(f"{arm.file.path}: does not say which way is better; add --direction")
+    return sides
+
+
+def _completed(rows: pd.DataFrame, variant: str) -> pd.DataFrame:
+    blanks = {column: {"": _UNNAMED} for column in ("experiment", "device", "core", "workload")}
+    return rows.replace(blanks).assign(variant=variant)
+
+
+def _of_metric(sides: list[pd.DataFrame], metric: str) -> list[pd.DataFrame]:
+    """The metric asked for; by default each experiment's primary one, or all if there is none."""
+    shared = sorted(set(sides[0]["metric"]) & set(sides[1]["metric"]))
+    if not shared:
+        held = [", ".join(rows["metric"].unique()[:_MOST_NAMED]) for rows in sides]
+        raise MteError(f"the two sides share no metric: one has {held[0]}; the other has {held[1]}")
+    if metric and metric != "all" and metric.lower() not in shared:
+        raise MteError(f"no metric {metric!r} on both sides; {nearest(metric, [*shared, 'all'])}")
+    wanted = []
+    for experiment, rows in sides[0].groupby("experiment"):
+        held = [name for name in rows["metric"].unique() if name in shared]
+        chosen = metric.lower() or primary_metric(experiment, held) or "all"
+        wanted += [(experiment, name) for name in held if chosen in (name, "all")]
+    chosen_pairs = pd.DataFrame(wanted, columns=["experiment", "metric"])
+    return [rows[_among(rows, chosen_pairs)] for rows in sides]
+
+
+def _among(rows: pd.DataFrame, keys: pd.DataFrame) -> np.ndarray:
+    return np.asarray(
+        pd.MultiIndex.from_frame(rows[keys.columns]).isin(pd.MultiIndex.from_frame(keys))
+    )
+
+
+def _in_common(sides: list[pd.DataFrame], names: tuple[str, str]) -> list[pd.DataFrame]:
+    cells = [rows[_SHARED].drop_duplicates() for rows in sides]
+    alone = []
+    for own, others, name in zip(cells, reversed(cells), names, strict=True):
+        only = own[~_among(own, others)]
+        conditions = only["condition"].map(lambda condition: condition and f" [{condition}]")
+        listed = list((workload_names(only) + conditions.astype("str")).unique())
+        more = f" and {len(listed) - _MOST_NAMED} more" if len(listed) > _MOST_NAMED else ""
+        alone += [f"only in {name}: {', '.join(listed[:_MOST_NAMED])}{more}"] * bool(listed)
+    common = cells[0][_among(cells[0], cells[1])]
+    if common.empty:
+        raise MteError(f"the two sides share no workload; {'; '.join(alone)}")
+    for message in alone:
+        warnings.warn(message, MteWarning, stacklevel=4)
+    return [rows[_among(rows, common)] for rows in sides]
+
+
+def _valid(rows: pd.DataFrame, path: Path) -> pd.DataFrame:
+    """Checked as a dataset's rows are, except that a zero stays, to be reported."""
+    rows = rows.copy()
+    rows[LABELS] = tidy_labels(rows)
+    marked = rows.assign(value=rows["value"].mask(rows["value"] == 0, 1), zero=rows["value"] == 0)
+    marked = checked(marked, path)
+    return marked.assign(value=marked["value"].mask(marked["zero"], 0)).drop(columns="zero")
+
+
+def _require_comparable(rows: pd.DataFrame) -> None:
+    kinds = rows.assign(base=rows["unit"].map(lambda unit: UNITS[unit].base).astype("str"))
+    kinds = kinds.drop_duplicates([*_SHARED, "base", "direction"])
+    clash = kinds[kinds.duplicated(_SHARED, keep=False)].sort_values(_SHARED)
+    if len(clash):
+        one, other = (
+            f"{row.unit} ({row.direction} is better)" for row in clash.head(2).itertuples()
+        )
+        raise MteError(f"{clash['workload'].iloc[0]}: {one} cannot be compared with {other}")
+    if (rows["kind"] == "ratio").any():
+        raise MteError("these are ratios already; compare the times behind them")
+
+
+def _levels(rows: pd.DataFrame) -> pd.DataFrame:
+    """Both sides' geometric means, in the baseline's unit."""
+    arms = summarise(rows).table.astype(dict.fromkeys([*CELL, "unit", "direction"], "str"))
+    off, on = (arms[arms["variant"] == name] for name in ("off", "on"))
+    both = off.merge(on[[*_SHARED, "mean"]], on=_SHARED, suffixes=("_off", "_on"))
+    scale = both["unit"].map(lambda unit: UNITS[unit].scale).astype(float)
+    return both[[*_SHARED, "unit", "direction"]].assign(
+        baseline_value=np.exp(both["mean_off"]) / scale, value=np.exp(both["mean_on"]) / scale
+    )
+
+
+def _runs_needed(table: pd.DataFrame, settings: Settings) -> pd.Series:
+    """For an inconclusive ratio whose spread between processes is known."""
+    open_questions = table[
+        (table["verdict"] == INCONCLUSIVE) & table["low"].notna() & table["p"].notna()
+    ]
+    whole = table["workload"] == GEOMEAN
+    tests = (~whole).groupby([table[column] for column in FAMILY]).transform("sum").mask(whole, 1)
+    needed = {
+        row.Index: runs_to_settle(
+            row.mean,
+            np.sqrt(row.variance / (1 / row.n + 1 / row.n_baseline)),
+            settings.margin,
+            (1 - settings.confidence) / tests[row.Index],
+            int(min(row.n, row.n_baseline)) + 1,
+        )
+        for row in open_questions.itertuples()
+    }
+    return pd.Series(needed, dtype=float).reindex(table.index).replace(np.inf, np.nan)
+
+
+def above_limit(table: pd.DataFrame, limit: float) -> pd.DataFrame:
+    """The ratios that fail a gate: above the limit, unless their interval reaches down to 1."""
+    return table[(table["ratio"] > limit) & ~(table["low"] <= min(1, limit))]

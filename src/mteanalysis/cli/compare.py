@@ -1,0 +1,103 @@
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from mteanalysis.cli import reading_options as reading
+from mteanalysis.cli.output import Format, FormatOption, print_table
+from mteanalysis.errors import GateError, MteError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_HEADINGS = ["baseline", "variant", "experiment", "device", "core", "condition", "metric"]
+_COLUMNS = [
+    "workload", "params", "baseline_value", "value", "unit", "ratio", "low", "high", "n", "verdict",
+    "warnings",
+]  # fmt: skip
+_PLOTS = (".svg", ".png", ".pdf")
+
+
+def compare(
+    baseline: Annotated[Path, typer.Argument(help="The baseline's file, or one with both arms.")],
+    other: Annotated[Path | None, typer.Argument(help="The other arm's file.")] = None,
+    against: Annotated[str, typer.Option(help="The baseline arm, in a file of several.")] = "",
+    variant: Annotated[str, typer.Option(help="The other arm, in a file of several.")] = "",
+    metric: Annotated[str, typer.Option(help="Instead of the primary metric; or all.")] = "",
+    plot: Annotated[Path | None, typer.Option(help="Draw it, as .svg, .png or .pdf.")] = None,
+    fail_above: Annotated[
+        float | None,
+        typer.Option(metavar="RATIO", help="Exit 1 if a slowdown is above this, and is not noise."),
+    ] = None,
+    unit: reading.Unit = "",
+    direction: reading.Direction = "",
+    chosen: reading.As = "",
+    column: reading.Column = None,
+    wide: reading.Wide = "",
+    sheet: reading.Sheet = "",
+    decimal: reading.Decimal = "",
+    output: FormatOption = Format.TABLE,
+) -> None:
+    """Compare two result files, with no study."""
+    from mteanalysis.analysis import compare as comparing
+    from mteanalysis.analysis.sides import arms_of_one, arms_of_two
+    from mteanalysis.data.location import enclosing_study
+    from mteanalysis.data.settings import Settings, read_settings
+    from mteanalysis.importers.files import read_results
+    from mteanalysis.importers.labels import Labels
+
+    if plot and plot.suffix.lower() not in _PLOTS:
+        raise MteError(f"--plot {plot}: must end in {', '.join(_PLOTS)}")
+    if fail_above is not None and not 0 < fail_above < float("inf"):
+        raise MteError(f"--fail-above {fail_above:g}: must be a ratio, such as 1.05")
+    layout = reading.layout(column, wide, sheet, decimal)
+    labels = Labels({"unit": unit, "direction": reading.checked_direction(direction)})
+    files = [
+        read_results(path, layout, chosen, keep_zeros=True) for path in (baseline, other) if path
+    ]
+    if other:
+        arms = arms_of_two(files, labels, against, variant)
+    else:
+        arms = arms_of_one(files[0], labels, against, variant)
+    study = enclosing_study()
+    settings = read_settings(study) if study else Settings()
+    table = comparing.compare(arms, metric, settings)
+
+    advised = table.assign(verdict=[_advice(row, settings.few_runs) for row in table.itertuples()])
+    shown = advised if output is Format.TABLE else table
+    print_table(shown, output, _COLUMNS, _HEADINGS, significant=["baseline_value", "value"])
+    sys.stdout.flush()
+    if plot:
+        from mteanalysis.plots.comparisons import save_comparison
+
+        save_comparison(table, plot)
+    if fail_above is not None:
+        _gate(table, comparing.above_limit(table, fail_above), fail_above)
+
+
+def _advice(row: "pd.Series", few_runs: int) -> str:
+    import pandas as pd
+
+    if row.verdict != "inconclusive" or pd.isna(row.ratio):
+        return str(row.verdict)
+    if pd.notna(row.runs_needed):
+        return f"inconclusive: about {row.runs_needed:,} runs a side would settle it"
+    if "no variation" in row.warnings:
+        return "inconclusive: use a finer clock or a longer run"
+    if pd.notna(row.p):
+        return "inconclusive: too near the margin for any number of runs"
+    return f"inconclusive: run {few_runs} or more processes a side"
+
+
+def _gate(table: "pd.DataFrame", failing: "pd.DataFrame", limit: float) -> None:
+    if len(failing):
+        worst = failing.loc[failing["ratio"].idxmax()]
+        raise GateError(
+            f"{len(failing)} of {len(table)} ratios above {limit:g}; the largest is "
+            f"{worst['ratio']:.3f}, for {worst['workload']}"
+        )
+    if table["ratio"].isna().any():
+        raise GateError("a workload has no ratio, so the limit cannot be checked")
+    if unsure := int((table["ratio"] > limit).sum()):
+        print(f"warning: {unsure} above {limit:g}, but within noise of 1", file=sys.stderr)

@@ -1,0 +1,80 @@
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from mteanalysis.cli import reading_options as reading
+from mteanalysis.cli.output import Format, FormatOption, print_table
+
+
+class Evidence(StrEnum):
+    MEASURED = "measured"
+    PUBLISHED = "published"
+    EMULATED = "emulated"
+    MODELLED = "modelled"
+
+
+def import_(
+    files: Annotated[list[Path], typer.Argument(help="Result files, in any known format.")],
+    into: Annotated[str, typer.Option(help="The dataset to make or add to.")] = "imported",
+    experiment: Annotated[str, typer.Option(help="What was run, such as spec2006.")] = "",
+    device: Annotated[str, typer.Option(help="Such as pixel8.")] = "",
+    core: Annotated[str, typer.Option(help="Such as big.")] = "",
+    variant: Annotated[str, typer.Option(help="Such as off or sync.")] = "",
+    condition: Annotated[str, typer.Option(help="What variant and baseline share besides.")] = "",
+    workload: Annotated[str, typer.Option(help="For a file with one workload, or none.")] = "",
+    metric: Annotated[str, typer.Option(help="For a file with one metric, or none.")] = "",
+    unit: reading.Unit = "",
+    direction: reading.Direction = "",
+    baseline: Annotated[str, typer.Option(help="The variant to divide by, if not off.")] = "",
+    evidence: Annotated[Evidence | None, typer.Option(help="The default is measured.")] = None,
+    as_variants: Annotated[
+        bool, typer.Option("--as-variants", help="The file's workloads are variants of one.")
+    ] = False,
+    rename: Annotated[
+        list[str] | None,
+        typer.Option(metavar="OLD=NEW", help="Renames one of the file's variants."),
+    ] = None,
+    chosen: reading.As = "",
+    column: reading.Column = None,
+    wide: reading.Wide = "",
+    sheet: reading.Sheet = "",
+    decimal: reading.Decimal = "",
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Print the valid rows. Needs no study and no labels.")
+    ] = False,
+    output: FormatOption = Format.TABLE,
+) -> None:
+    """Bring other tools' result files into a dataset."""
+    import pandas as pd
+
+    from mteanalysis.data.location import require_study
+    from mteanalysis.importers.files import read_results
+    from mteanalysis.importers.labels import Labels, check_renames, labelled
+    from mteanalysis.study.importing import Destination, import_files
+
+    destination = Destination(into, evidence.value if evidence else "", baseline)
+    study = None if dry_run else require_study()
+    given = {
+        "experiment": experiment,
+        "device": device,
+        "core": core,
+        "condition": condition,
+        "variant": variant,
+        "workload": workload,
+        "metric": metric,
+        "unit": unit,
+        "direction": reading.checked_direction(direction),
+    }
+    labels = Labels(given, as_variants, reading.pairs("--rename", rename, last=True))
+    layout = reading.layout(column, wide, sheet, decimal)
+    results = [read_results(path, layout, chosen) for path in files]
+    check_renames(results, labels)
+    if study:
+        import_files(study, results, labels, destination, lambda line: print(line, file=sys.stderr))
+        return
+    rows = pd.concat([labelled(file, labels) for file in results], ignore_index=True)
+    rows = rows.astype(dict.fromkeys(["invocation", "iteration", "n"], "Int64"), errors="ignore")
+    print_table(rows, output, exact=["value", "sd"])

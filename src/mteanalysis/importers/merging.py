@@ -1,0 +1,71 @@
+"""Adds a file's rows to those that a dataset has, as further runs."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from mteanalysis.data.schema import CELL, LABELS, UNITS
+from mteanalysis.data.table import tidy_labels
+from mteanalysis.data.validation import validate_rows
+from mteanalysis.errors import MteError
+
+# One process's metrics share its invocation number.
+_RUN = [column for column in CELL if column != "metric"]
+
+
+def checked(rows: pd.DataFrame, path: Path) -> pd.DataFrame:
+    """The file's rows, valid as a dataset of their own."""
+    if not rows.index.is_unique or 0 in rows.index:
+        rows = rows.set_axis(pd.RangeIndex(1, len(rows) + 1))
+    rows = _pool_summaries(rows)
+    validate_rows(rows, path)
+    return rows
+
+
+def appended(held: pd.DataFrame | None, rows: pd.DataFrame, path: Path) -> pd.DataFrame:
+    if held is None:
+        return rows
+    last = held.groupby(_RUN)["invocation"].max().rename("last").reset_index()
+    as_text = dict.fromkeys(_RUN, "str")
+    offsets = rows[_RUN].astype(as_text).merge(last.astype(as_text), how="left")["last"]
+    first = rows.groupby(_RUN)["invocation"].transform("min").to_numpy()
+    rows = rows.assign(invocation=rows["invocation"] + (offsets - first + 1).fillna(0).to_numpy())
+
+    labels = {name: pd.api.types.union_categoricals([held[name], rows[name]]) for name in LABELS}
+    both = pd.concat([part.drop(columns=LABELS) for part in (held, rows)], ignore_index=True)
+    both[LABELS] = tidy_labels(pd.DataFrame(labels))
+    both = _pool_summaries(both[list(held.columns)])
+    try:
+        validate_rows(both, path)
+    except MteError as error:
+        # Its row numbers would be those of a table that is never written.
+        cause = re.sub(r" (?:of|in) row \d+", "", re.split(r", row \d+: ", str(error))[-1])
+        raise MteError(f"{path}: clashes with the dataset's rows: {cause}") from None
+    return both
+
+
+def _pool_summaries(rows: pd.DataFrame) -> pd.DataFrame:
+    """Two summaries of one cell's invocations become the summary of them all."""
+    summaries = rows[(rows["kind"] == "summary") & (rows["of"] == "invocations")]
+    summaries = summaries[summaries.duplicated(CELL, keep=False)]
+    if summaries.empty:
+        return rows
+    rows = rows.copy()
+    for _, parts in summaries.groupby([*CELL, "direction"]):
+        units = [UNITS.get(unit) for unit in parts["unit"]]
+        if None in units or len({unit.base for unit in units if unit}) > 1:
+            continue  # Validation names the fault.
+        scale = np.array([unit.scale for unit in units if unit])
+        means, sds = (parts[column].to_numpy() * scale / scale[0] for column in ("value", "sd"))
+        n = parts["n"].to_numpy()
+        mean = np.average(means, weights=n)
+        squares = np.sum(np.where(n > 1, (n - 1) * sds**2, 0) + n * (means - mean) ** 2)
+        rows.loc[parts.index[0], ["value", "n", "sd"]] = (
+            mean,
+            n.sum(),
+            np.sqrt(squares / max(n.sum() - 1, 1)),
+        )
+        rows = rows.drop(parts.index[1:])
+    return rows

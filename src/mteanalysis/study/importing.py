@@ -1,0 +1,153 @@
+"""Imports result files into one of a study's datasets: all of them, or none."""
+
+import re
+import shutil
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from mteanalysis.data.dataset import Dataset, dataset_folders, read_dataset, write_dataset
+from mteanalysis.data.manifest import ImportedFile, Manifest
+from mteanalysis.data.schema import MANIFEST_FILE, TABLE_FILE
+from mteanalysis.errors import MteError, MteWarning
+from mteanalysis.importers.files import ResultFile
+from mteanalysis.importers.labels import Labels, labelled, require_labels
+from mteanalysis.importers.merging import appended, checked
+from mteanalysis.study.guard import exclusive
+from mteanalysis.study.repository import ensure_repository
+from mteanalysis.study.tracking import DRAFT_FOLDER, put_in_place, require_current
+
+_DATASET_NAME = re.compile(r"\w[\w.+-]{0,79}(?<!\.dvc)")
+_RECORDED = ("experiment", "device", "core", "condition", "variant")
+_MOST_RECORDED = 20
+
+
+@dataclass(frozen=True)
+class Destination:
+    name: str
+    evidence: str = ""
+    # The variant that the imported ones are divided by, if not `off`.
+    baseline: str = ""
+
+    def __post_init__(self) -> None:
+        if not _DATASET_NAME.fullmatch(self.name):
+            raise MteError(
+                f"{self.name!r} cannot name a dataset; use up to 80 letters, digits, '.', '_', "
+                "'+' and '-', starting with a letter or digit"
+            )
+
+
+def import_files(
+    study: Path,
+    files: list[ResultFile],
+    labels: Labels,
+    into: Destination,
+    say: Callable[[str], None],
+) -> None:
+    incoming = []
+    for file in files:
+        rows = labelled(file, labels)
+        require_labels(file, rows)
+        incoming.append((file, checked(rows, file.path)))
+
+    ensure_repository(study)
+    folder = study / "data" / "measured" / into.name
+    with exclusive(study, lambda: say("Waiting for another build or import...")) as guard:
+        held = _existing(study, folder)
+        manifest = held.manifest if held else None
+        table, added = held.rows if held else None, 0
+        for file, rows in incoming:
+            record = _record(file, rows)
+            if not _is_new(record, manifest, file, say):
+                continue
+            manifest = _extended(manifest, file, record, rows, into)
+            table, added = appended(table, rows, file.path), added + len(rows)
+        if manifest and table is not None and added:
+            if held:  # Whatever else the user keeps in the folder stays.
+                rewritten = shutil.ignore_patterns(MANIFEST_FILE, TABLE_FILE)
+                shutil.copytree(folder, study / DRAFT_FOLDER, symlinks=True, ignore=rewritten)
+            write_dataset(study / DRAFT_FOLDER, manifest, table)
+            put_in_place(study, into.name, guard)
+            say(f"Imported {added:,} rows into {folder}. {_next_step(manifest, table)}")
+
+
+def _existing(study: Path, folder: Path) -> Dataset | None:
+    require_current(study, folder)
+    for name, other in dataset_folders(study).items():
+        # Some file systems ignore letter case.
+        if name.lower() == folder.name.lower() and other != folder:
+            raise MteError(f"{other} has that name already; choose another with --into")
+    if folder.is_symlink() or (folder.exists() and not folder.is_dir()):
+        raise MteError(f"{folder}: is not a dataset's folder; choose another name with --into")
+    return read_dataset(folder) if folder.exists() and any(folder.iterdir()) else None
+
+
+def _record(file: ResultFile, rows: pd.DataFrame) -> ImportedFile:
+    names = {column: sorted(rows[column].unique()) for column in (*_RECORDED, "workload")}
+    return ImportedFile(
+        name=file.path.absolute().name.encode(errors="replace").decode(),
+        sha256=file.sha256,
+        format=file.format,
+        labels={
+            column: ", ".join(held) if len(held) <= _MOST_RECORDED else f"{len(held)} names"
+            for column, held in names.items()
+            if any(held)
+        },
+    )
+
+
+def _is_new(
+    record: ImportedFile, manifest: Manifest | None, file: ResultFile, say: Callable[[str], None]
+) -> bool:
+    same = [each for each in (manifest.imports if manifest else []) if each.sha256 == record.sha256]
+    if any(each.labels == record.labels for each in same):
+        say(f"{file.path}: imported already, so it adds nothing.")
+        return False
+    if same:
+        message = f"{file.path}: the dataset already has this file's runs, under other labels"
+        warnings.warn(message, MteWarning, stacklevel=3)
+    return True
+
+
+def _extended(
+    manifest: Manifest | None,
+    file: ResultFile,
+    record: ImportedFile,
+    rows: pd.DataFrame,
+    into: Destination,
+) -> Manifest:
+    stated = into.evidence or file.manifest.get("evidence")
+    if manifest and stated not in (None, manifest.evidence):
+        raise MteError(
+            f"{file.path}: is {stated}, and dataset {into.name} is {manifest.evidence}; "
+            "choose another with --into"
+        )
+    own: dict[str, Any] = manifest.model_dump(exclude_defaults=True) if manifest else {}
+    fields: dict[str, Any] = file.manifest | {"evidence": stated or "measured"} | own
+    fields["imports"] = [*own.get("imports", []), record]
+    fields["caveats"] = list(
+        dict.fromkeys(own.get("caveats", []) + file.manifest.get("caveats", []))
+    )
+    fields["baselines"] = file.manifest.get("baselines", {}) | own.get("baselines", {})
+    if baseline := into.baseline.strip().lower():
+        fields["baselines"] |= {
+            name: baseline for name in rows["variant"].unique() if name != baseline
+        }
+    return Manifest.model_validate(fields)
+
+
+def _next_step(manifest: Manifest, rows: pd.DataFrame) -> str:
+    variants = set(rows["variant"].unique())
+    wanted = {manifest.baseline_of(name) for name in variants} - {None}
+    if not wanted:
+        return "Import another variant to get ratios."
+    if not wanted & variants:
+        return (
+            f"Ratios need the baseline {', '.join(sorted(map(str, wanted)))}: import its runs, or "
+            "name another with --baseline."
+        )
+    return "Next: mte build"

@@ -1,0 +1,96 @@
+"""Puts a dataset in its place in one step, and under DVC, so that the user need not."""
+
+import ctypes
+import os
+import shutil
+import subprocess
+import sys
+import warnings
+from pathlib import Path
+from typing import IO
+
+from mteanalysis.data.pointers import ABSENT, CHANGED, advice, pointer_of, tracked_states
+from mteanalysis.errors import MteError, MteWarning
+from mteanalysis.study.repository import git
+
+DRAFT_FOLDER = Path("build/import/draft")
+
+# Names the dataset that is being put in place, until DVC has it.
+_PENDING_FILE = Path("build/import/pending")
+_PREVIOUS_FOLDER = Path("build/import/previous")
+_AT_FDCWD, _RENAME_EXCHANGE = -100, 2
+
+
+def put_in_place(study: Path, name: str, guard: IO[str]) -> None:
+    """Makes the draft the study's dataset `name`."""
+    folder = study / "data" / "measured" / name
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    (study / _PENDING_FILE).write_text(name, encoding="utf-8")
+    if not (folder.exists() and _exchange(study / DRAFT_FOLDER, folder)):
+        if folder.exists():
+            folder.rename(study / _PREVIOUS_FOLDER)
+        (study / DRAFT_FOLDER).rename(folder)
+    finish_import(study, guard)
+
+
+def finish_import(study: Path, guard: IO[str]) -> None:
+    """The last steps of an import, which the next command takes if the import was killed."""
+    pending = study / _PENDING_FILE
+    name = pending.read_text(encoding="utf-8") if pending.exists() else ""
+    folder = study / "data" / "measured" / name
+    if name and not folder.exists() and (study / _PREVIOUS_FOLDER).exists():
+        (study / _PREVIOUS_FOLDER).rename(folder)
+    if name and folder.exists():
+        _track(study, Path("data", "measured", name), guard)
+    shutil.rmtree(pending.parent, ignore_errors=True)
+
+
+def _exchange(one: Path, other: Path) -> bool:
+    """Swaps two folders at once, where the system can: Linux, on most file systems."""
+    swap = getattr(ctypes.CDLL(None), "renameat2", None)
+    paths = _AT_FDCWD, os.fsencode(one), _AT_FDCWD, os.fsencode(other)
+    return swap is not None and swap(*paths, _RENAME_EXCHANGE) == 0
+
+
+def _track(study: Path, folder: Path, guard: IO[str]) -> None:
+    if git(study, "ls-files", "--", f":(literal){folder}").stdout:
+        return  # The user keeps this one in git.
+    pointer = pointer_of(study / folder)
+    if pointer.exists() and not pointer.stat().st_size:
+        pointer.unlink()  # DVC was killed while writing it.
+    added = subprocess.run(
+        [sys.executable, "-m", "dvc", "add", "--quiet", str(folder)],
+        cwd=study,
+        env=os.environ | {"DVC_NO_ANALYTICS": "1"},
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        pass_fds=[guard.fileno()],
+    )
+    if added.returncode:
+        message = f"{folder} is saved, but DVC did not take it; run `dvc add {folder}` to see why"
+        warnings.warn(message, MteWarning, stacklevel=2)
+
+
+def require_current(study: Path, only: Path | None = None) -> None:
+    """Refuses a tracked dataset that is absent, or that git has moved away from.
+
+    A folder edited by hand passes: DVC has no copy of it, and records it as the new version.
+    """
+    for folder, state in tracked_states(study).items():
+        if only in (None, folder) and (
+            state == ABSENT or (state == CHANGED and _is_saved(study, folder))
+        ):
+            raise MteError(advice(folder, state))
+
+
+def _is_saved(study: Path, folder: Path) -> bool:
+    from dvc.exceptions import DvcException
+    from dvc.repo import Repo
+
+    try:
+        with Repo(str(study)) as repository:
+            [output] = repository.find_outs_by_path(str(folder.absolute()))
+            found = output.get_hash()
+            return bool(found != output.hash_info and output.cache.exists(found.value))
+    except DvcException as error:
+        raise MteError(f"{pointer_of(folder)}: DVC cannot read it: {error}") from None
