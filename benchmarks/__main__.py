@@ -11,7 +11,11 @@ for name in sys.argv[1:] or BENCHMARKS:
     with tempfile.TemporaryDirectory() as scratch:
         for line in BENCHMARKS[name](Path(scratch)):
             outcome = "" if line.target is None else "met" if line.value < line.target else "MISSED"
-            value = f"{line.value:.3g} {line.unit}"
+            value = (
+                f"{line.value:.0f} {line.unit}"
+                if line.value >= 100
+                else f"{line.value:.3g} {line.unit}"
+            )
             print(
                 f"{line.what:<48}{value:>14}{line.target or '':>8}  {outcome:<7}{line.peer}",
                 flush=True,

@@ -8,13 +8,13 @@ from pathlib import Path
 import pandas as pd
 import yaml
 
-from mteanalysis.data import spreadsheet
 from mteanalysis.data.manifest import DEFAULT_BASELINE, Manifest
 from mteanalysis.data.pointers import TRACKED, advice, tracked_states
-from mteanalysis.data.schema import COLUMNS, FORMAT_VERSION, MANIFEST_FILE, TABLE_FILE
+from mteanalysis.data.schema import FORMAT_VERSION, MANIFEST_FILE, TABLE_FILE
 from mteanalysis.data.table import read_table
 from mteanalysis.data.textfile import read_versioned, write_whole
 from mteanalysis.data.validation import validate_rows
+from mteanalysis.data.writing import csv_blocks
 from mteanalysis.errors import MteError, MteWarning
 
 SHELVES = ("published", "measured")
@@ -49,10 +49,7 @@ def _warn_of_misspelt_variants(manifest: Manifest, rows: pd.DataFrame, path: Pat
 
 def write_dataset(folder: Path, manifest: Manifest, rows: pd.DataFrame) -> None:
     """Writes a dataset. Columns that `rows` lacks are left empty."""
-    table = rows.reindex(columns=COLUMNS).astype(
-        dict.fromkeys(["invocation", "iteration", "n"], "Int64")
-    )
-    write_whole(folder / TABLE_FILE, spreadsheet.to_csv(table, float_format="%.15g").encode())
+    write_whole(folder / TABLE_FILE, b"".join(csv_blocks(rows)))
     fields = {"format": FORMAT_VERSION, **manifest.model_dump(exclude_defaults=True)}
     text = yaml.safe_dump(fields, sort_keys=False, allow_unicode=True, width=96)
     write_whole(folder / MANIFEST_FILE, text.encode())

@@ -36,7 +36,7 @@ def labelled(file: ResultFile, labels: Labels) -> pd.DataFrame:
         rows["variant"], rows["workload"] = rows["workload"], _constant(rows, "")
     for column, name in labels.given.items():
         if name:
-            rows[column] = _with_flag(file, rows, column, name)
+            rows[column] = _with_flag(file, rows, column, name).astype("category")
     renamed = {old.lower(): new for old, new in labels.renamed.items()}
     rows["variant"] = rows["variant"].map(lambda name: renamed.get(name.lower(), name))
 
@@ -45,11 +45,10 @@ def labelled(file: ResultFile, labels: Labels) -> pd.DataFrame:
         "metric": lambda unit: _METRICS.get(UNITS[unit].base, "result") if unit in UNITS else "",
     }
     for column, imply in implied.items():
-        blank = rows[column] == ""
-        if blank.any():
-            rows[column] = (
-                rows[column].astype(object).mask(blank, rows["unit"].map(imply).astype(object))
-            )
+        offered = rows["unit"].map(imply).astype("category")
+        names = list(dict.fromkeys([*rows[column].cat.categories, *offered.cat.categories]))
+        own, offered = (each.cat.set_categories(names) for each in (rows[column], offered))
+        rows[column] = own.mask(own == "", offered)
     rows[LABELS] = tidy_labels(rows)
     return rows
 

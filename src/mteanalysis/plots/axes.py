@@ -46,8 +46,10 @@ def span(table: pd.DataFrame, columns: list[str], *always: float) -> tuple[float
     low, high = logs.min(), logs.max()
     reach = max(high - low, 0.04)
     ends = table[[c for c in columns if c in ("low", "high")]].to_numpy(dtype=float)
-    ends = np.clip(np.log(ends[ends > 0]), low - reach / 4, high + reach / 4)
+    slack = max(reach / 4, 0.25)
+    ends = np.clip(np.log(ends[ends > 0]), low - slack, high + slack)
     low, high = min([low, *ends]), max([high, *ends])
+    reach = max(reach, high - low)
     return float(np.exp(low - reach * 0.07)), float(np.exp(high + reach * 0.07))
 
 

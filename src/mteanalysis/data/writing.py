@@ -1,0 +1,48 @@
+"""Spells a dataset's rows as CSV, in Arrow: pandas would take seconds for a million rows."""
+
+import csv
+import io
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from mteanalysis.data import spreadsheet
+from mteanalysis.data.schema import COLUMNS, LABELS
+
+_ROWS_AT_ONCE = 200_000
+
+
+def csv_blocks(rows: pd.DataFrame) -> Iterator[bytes]:
+    """Columns that `rows` lacks are left empty."""
+    yield (",".join(COLUMNS) + "\n").encode()
+    table = rows.reindex(columns=COLUMNS)
+    for start in range(0, len(table), _ROWS_AT_ONCE):
+        block = table.iloc[start : start + _ROWS_AT_ONCE]
+        cells = [(_labels if name in LABELS else _numbers)(block[name]) for name in COLUMNS]
+        lines = pc.binary_join_element_wise(*cells, ",", null_handling="replace")
+        yield ("\n".join(lines.to_pylist()) + "\n").encode()
+
+
+def _labels(labels: pd.Series) -> pa.Array:
+    codes, names = pd.factorize(labels)
+    spelled = pa.array([_quoted(spreadsheet.escape(str(name))) for name in names], pa.string())
+    return spelled.take(pa.array(codes, mask=codes < 0))
+
+
+def _quoted(text: str) -> str:
+    if not text:
+        return text
+    line = io.StringIO()
+    csv.writer(line).writerow([text])
+    return line.getvalue().removesuffix("\r\n")
+
+
+def _numbers(numbers: pd.Series) -> pa.Array:
+    """The fewest digits that give the same number back, with no exponent on a whole number."""
+    values = numbers.to_numpy(dtype=float, na_value=np.nan)
+    whole = (values == np.floor(values)) & (np.abs(values) < 2**53)
+    as_whole = pc.cast(pa.array(np.where(whole, values, 0).astype(np.int64)), pa.string())
+    return pc.if_else(whole, as_whole, pc.cast(pa.array(values, from_pandas=True), pa.string()))
