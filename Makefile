@@ -38,7 +38,8 @@ bench: $(INSTALLED)
 
 # The chapters read the analysis stage's tables, so the book comes first.
 lab: book
-	$(BIN)/jupyter lab --ip 127.0.0.1 --LabApp.default_url=/lab/tree/notebooks
+	$(BIN)/jupyter lab --ip 127.0.0.1 --LabApp.default_url=/lab/tree/notebooks \
+	  $(if $(filter 0,$(shell id -u)),--allow-root)
 
 # One version of each library for every Python, so that dvc.lock is true on all of them.
 lock: $(INSTALLED)

@@ -99,6 +99,24 @@ def test_changed_code_reruns_the_stages_that_import_it(study, tmp_path):
     assert "77.7×" in page(study)
 
 
+def test_a_chapter_written_as_the_manual_says_reaches_the_book(study):
+    stage = (CHECKOUT / "docs" / "pipeline.md").read_text().split("```yaml\n")[1].split("```")[0]
+    header = (study / "notebooks" / "costs.md").read_text().split("# What")[0]
+    code = "import mteanalysis as mte\nmte.overhead('spec2006')['ratio'].max().round(3)"
+    (study / "notebooks" / "mine.md").write_text(
+        f"{header}# Mine\n\n```{{code-cell}}\n{code}\n```\n"
+    )
+    replace(study / "book" / "_toc.yml", "- file: references", "- file: mine\n- file: references")
+    replace(study / "dvc.yaml", "  render:\n", f"{stage}  render:\n")
+    replace(
+        study / "dvc.yaml",
+        "    - book/pages\n",
+        "    - book/pages\n    - build/chapters/mine.ipynb\n",
+    )
+    assert build(study) == {"chapter-mine", "render"}
+    assert "6.636" in page(study, "mine")
+
+
 def test_a_deleted_book_comes_back(study):
     before = page(study)
     shutil.rmtree(study / "book" / "_build")

@@ -73,4 +73,4 @@ def with_detail(main: str, detail: str) -> Markup:
     """A table cell with a quieter second line."""
     if not detail:
         return Markup("{}").format(main)
-    return Markup("{}<small>{}</small>").format(main, detail)
+    return Markup("{} <small>{}</small>").format(main, detail)
