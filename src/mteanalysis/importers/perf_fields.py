@@ -1,0 +1,71 @@
+"""The fields that perf's forms share: numbers in any locale, and where a count was taken."""
+
+import re
+from collections.abc import Iterable
+
+from mteanalysis.importers.perf_runs import Count, Place
+from mteanalysis.importers.source import Source
+
+ABSENT = r"<not (?:counted|supported)>"
+# Always with a point, whatever the locale.
+STAMP = r"\d{1,9}\.\d{9}"
+CPU = r"CPU(?P<cpu>\d{1,9})"
+CPU_GROUP = r"(?P<group>S\d{1,9}(?:-[A-Z]{1,3}\d{1,9}){0,4}|N\d{1,9})"
+THREAD = r"(?P<thread>\S.{0,31}?-\d{1,9})"
+STARTED = re.compile(r'[\s"]*+# started on ', re.IGNORECASE)
+
+_GROUP_KINDS = {
+    "S": "socket", "D": "die", "C": "core", "CLS": "cluster", "ID": "cache", "N": "node",
+}  # fmt: skip
+_CLOCK = re.compile(r"\b(?:task|cpu)-clock", re.IGNORECASE)
+_SPACING = re.compile(r"[\s'’]")
+_EITHER_MARK = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+_WITH_MARK = {
+    ".": re.compile(r"(?:\d+|\d{1,3}(?:,\d{2,3})*,\d{3})(?:\.\d+)?"),
+    ",": re.compile(r"(?:\d+|\d{1,3}(?:\.\d{3})+)(?:,\d+)?"),
+}
+
+
+def plain_number(text: str) -> float:
+    """For times and percentages, which perf never groups in thousands."""
+    return float(text.replace(",", "."))
+
+
+def place_of(match: re.Match[str], cgroup: str = "") -> Place:
+    place = {"cpu": match["cpu"], "thread": match["thread"], "cgroup": cgroup}
+    if group := match["group"]:
+        innermost = group.upper().rpartition("-")[2].rstrip("0123456789")
+        place[_GROUP_KINDS.get(innermost, "cpus")] = group.upper()
+    return tuple((name, value) for name, value in place.items() if value)
+
+
+def fill_values(source: Source, printed: list[tuple[Count, str]], decimals: Iterable[str]) -> None:
+    """Gives each count the value of its text. `decimals` are the file's ungrouped numbers."""
+    texts = [_SPACING.sub("", text) for _, text in printed]
+    shown = {mark for text in decimals for mark in ".," if mark in text}
+    shown |= {marks[0] for marks in map(_possible_marks, texts) if len(marks) == 1}
+    for (count, original), text in zip(printed, texts, strict=True):
+        if text.startswith("<"):
+            count.absence = original.strip("<>").lower()
+            continue
+        marks = _possible_marks(text)
+        if not marks:
+            raise source.error(f"{original[:40]!r} is not a number; run perf again", count.line)
+        mark = marks[0]
+        if _EITHER_MARK.fullmatch(text):
+            if len(shown) > 1:
+                raise source.error(
+                    f"{text!r} could hold a decimal mark or thousands, since the file mixes "
+                    "locales; split it",
+                    count.line,
+                )
+            # With nothing else to go by it is thousands, as perf never prints three decimals.
+            mark = next(iter(shown), "," if "." in text else ".")
+        count.value = plain_number(text.replace("," if mark == "." else ".", ""))
+        if not count.unit and _CLOCK.search(count.event):
+            # Old versions print milliseconds with decimals, and new ones whole nanoseconds.
+            count.unit = "msec" if mark in text else "ns"
+
+
+def _possible_marks(text: str) -> list[str]:
+    return [mark for mark, number in _WITH_MARK.items() if number.fullmatch(text)]

@@ -1,0 +1,21 @@
+"""Joins summaries of invocations, since a dataset holds only one for each cell."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+
+class Summary(NamedTuple):
+    mean: float
+    n: int = 1
+    sd: float = 0.0
+
+
+def pooled(parts: Sequence[Summary]) -> Summary:
+    """The mean and standard deviation that all the parts' runs would give together."""
+    if len(parts) == 1:
+        return parts[0]
+    n = sum(part.n for part in parts)
+    mean = math.fsum(part.n * part.mean for part in parts) / n
+    squares = math.fsum((p.n - 1) * p.sd**2 + p.n * (p.mean - mean) ** 2 for p in parts)
+    return Summary(mean, n, math.sqrt(squares / (n - 1)))
