@@ -1,0 +1,142 @@
+"""Android's `simpleperf stat`, as text or --csv. It never names the command."""
+
+import re
+from dataclasses import replace
+from itertools import pairwise
+from typing import NamedTuple
+
+from mteanalysis.importers.perf_runs import Count, Run, rows_of
+from mteanalysis.importers.pooling import Summary
+from mteanalysis.importers.reading import Reading
+from mteanalysis.importers.source import Source
+
+_HEADING = re.compile(r'Performance counter statistics"?(?::|[,;]++)[ \t"]*+$', re.I | re.M)
+_TOTAL = re.compile(r"Total test time[:,]\s*+(\d++(?:\.\d++)?)[\s,]++seconds", re.I)
+_PERCENT_COUNTED = re.compile(r"\((\d{1,3})%\)")
+_MULTIPLEXING = "number of hardware events are more than the number of"
+# How far --interval's steps may stray from the first.
+_STEP_TOLERANCE = 0.25
+
+
+def _line_pattern(gap: str, number: str, event: str) -> re.Pattern[str]:
+    return re.compile(
+        rf"(?:(?P<thread>.{{1,32}}?){gap}\d++{gap}(?P<tid>\d++){gap})??(?:(?P<cpu>\d++){gap})?"
+        rf"(?P<value>{number}(?:\.\d++)?)(?:\((?P<unit>ms)\))?{event}",
+        re.I,
+    )
+
+
+# A thread's name may hold single spaces.
+_TEXT_COUNT = _line_pattern(
+    r"(?:\s{2,}+|\t)", r"\d++(?:,\d{3})*+", r"\s++(?P<event>[a-z_]\S*+)\s++#"
+)
+_CSV_COUNT = _line_pattern(",", r"\d++", r",(?P<event>[a-z_][^,\s]*+),")
+_VERBOSE = re.compile(r"time_enabled[ ,]\d")
+_LIKE_A_COUNT = re.compile(r"[\d)]\s++[a-z_]\S*+\s++#", re.I)
+
+
+class _Block(NamedTuple):
+    counts: list[Count]
+    seconds: float
+
+
+def recognises(source: Source) -> bool:
+    return bool(_HEADING.search(source.sample))
+
+
+def read(source: Source) -> Reading:
+    reading = Reading()
+    blocks = _blocks(source)
+    runs = []
+    for stretch in _rising_stretches(blocks):
+        if _are_intervals(stretch):
+            runs.append(_joined_intervals(stretch, reading))
+        else:
+            runs += [Run(counts=block.counts, elapsed=Summary(block.seconds)) for block in stretch]
+    if len(runs) == 2 and blocks[0].seconds < blocks[1].seconds:
+        reading.warn("if its two blocks came from --interval, keep only the last")
+    # Per core, the percentage is the share of the time spent on that core.
+    counts = [count for block in blocks for count in block.counts if "cpu" not in dict(count.place)]
+    if _MULTIPLEXING in source.text or any(count.percent_counted < 100 for count in counts):
+        reading.warn(
+            "some counts were multiplexed, and simpleperf does not scale them, so they are too "
+            "low; count fewer events at once"
+        )
+    return rows_of(runs, reading)
+
+
+def _blocks(source: Source) -> list[_Block]:
+    blocks: list[_Block] = []
+    counts: list[Count] = []
+    opened_at, pattern = 0, _TEXT_COUNT
+    for number, printed in enumerate(source.lines, start=1):
+        line = printed.replace('"', "").strip()
+        if heading := _HEADING.search(line):
+            if opened_at:
+                break
+            opened_at, counts = number, []
+            pattern = _TEXT_COUNT if ":" in heading[0] else _CSV_COUNT
+        elif total := _TOTAL.match(line):
+            if not opened_at:
+                raise source.error("truncated: this block has no heading; remove it", number)
+            blocks.append(_Block(counts, float(total[1])))
+            opened_at = 0
+        elif not opened_at or _VERBOSE.search(line):
+            continue
+        elif match := pattern.match(line):
+            counts.append(_count(number, match))
+        elif _LIKE_A_COUNT.search(line):
+            raise source.error("this count is not as simpleperf prints it; run again", number)
+    if opened_at:
+        raise source.error(
+            "truncated: this block has no 'Total test time'; remove it or run again", opened_at
+        )
+    return blocks
+
+
+def _count(number: int, match: re.Match[str]) -> Count:
+    thread = match["thread"] and f"{match['thread']}-{match['tid']}"
+    place = {"cpu": match["cpu"], "thread": thread}
+    percent = _PERCENT_COUNTED.search(match.string, match.end())
+    return Count(
+        number,
+        match["event"],
+        float(match["value"].replace(",", "")),
+        match["unit"] or "",
+        place=tuple((name, value) for name, value in place.items() if value),
+        percent_counted=float(percent[1]) if percent else 100,
+    )
+
+
+def _rising_stretches(blocks: list[_Block]) -> list[list[_Block]]:
+    stretches: list[list[_Block]] = []
+    for block in blocks:
+        if not stretches or block.seconds <= stretches[-1][-1].seconds:
+            stretches.append([])
+        stretches[-1].append(block)
+    return stretches
+
+
+def _are_intervals(blocks: list[_Block]) -> bool:
+    """--interval prints whole blocks, marked only by a time that rises in even steps."""
+    if len(blocks) < 3:
+        return False
+    step = blocks[0].seconds
+    *strays, last = (after.seconds - before.seconds - step for before, after in pairwise(blocks))
+    # The program may end at any time in its last interval.
+    return max(*map(abs, strays), last) <= _STEP_TOLERANCE * step
+
+
+def _joined_intervals(blocks: list[_Block], reading: Reading) -> Run:
+    plain, differences = [], []
+    so_far: dict[object, float] = {}
+    for block in blocks:
+        for count in block.counts:
+            plain.append(replace(count, stamp=block.seconds))
+            rise = round(count.value - so_far.get(count.key, 0), 6)
+            differences.append(replace(count, stamp=block.seconds, value=rise))
+        so_far.update((count.key, count.value) for count in block.counts)
+    is_cumulative = all(count.value >= 0 for count in differences)
+    option = "--interval" if is_cumulative else "--interval-only-values"
+    reading.warn(f"its times rise in even steps, so its blocks are read as one run with {option}")
+    return Run(counts=differences if is_cumulative else plain, elapsed=Summary(blocks[-1].seconds))
