@@ -1,0 +1,85 @@
+import json
+
+import pytest
+
+from mteanalysis.errors import MteError
+
+from support.importing import FIXTURES, corpus, read, read_text
+
+HYPERFINE = FIXTURES / "hyperfine"
+
+
+def export(*results, **fields):
+    return json.dumps({**fields, "results": [{"command": "./app"} | each for each in results]})
+
+
+def test_failed_runs_and_summaries_are_not_samples():
+    result = read(HYPERFINE / "version_1.json")
+    assert result.values(metric="time", unit="s") == [1.9, 2.1, 0.5, 0.6]
+    assert result.values(workload="./pack -t 1", params="threads=1", invocation=3) == [2.1, 8192]
+    assert set(result.rows["metric"]) == {"time", "peak_memory"}
+    assert "failed runs: 2" in result.warnings
+    assert "highest of all its runs" in result.warnings
+
+
+def test_version_2_gives_every_metric_of_a_run():
+    result = read(HYPERFINE / "version_2.json")
+    assert list(result.rows[["workload", "metric", "value", "unit"]].itertuples(False, None)) == [
+        ("pack", "time", 0.25, "s"),
+        ("pack", "user_time", 0.2, "s"),
+        ("pack", "peak_memory", 65536, "B"),
+        ("pack", "cycles", 500_100, "cycles"),
+    ]
+    assert "failed runs: 1" in result.warnings
+
+
+def test_early_versions_have_one_parameter_and_no_exit_codes(tmp_path):
+    result = read_text(tmp_path, export({"times": [1, 2], "parameter": "8"}))
+    assert result.values(params="parameter=8") == [1, 2]
+
+
+def test_a_repeated_command_goes_on_counting_across_documents(tmp_path):
+    log = '{"level": "info", "results": 2}\nBenchmark 1: ./app\n'
+    result = read_text(tmp_path, f"{export({'times': [1, 2]})}\n{log}{export({'times': [3]})}\n")
+    assert result.values(invocation=3) == [3]
+    assert "different arms" in result.warnings
+
+
+@pytest.mark.parametrize(
+    "result",
+    [
+        {"mean": 2, "stddev": 0.5, "exit_codes": [0, 0, 0]},
+        {"summary": {"time_wall_clock": {"unit": "second", "count": 3, "mean": 2, "stddev": 0.5}}},
+    ],
+)
+def test_a_summary_stands_in_for_absent_runs(tmp_path, result):
+    rows = read_text(tmp_path, export(result)).rows[["kind", "value", "n", "sd", "of"]]
+    assert rows.to_numpy().tolist() == [["summary", 2, 3, 0.5, "invocations"]]
+
+
+def test_a_mean_of_an_unknown_number_of_runs_is_a_point(tmp_path):
+    assert read_text(tmp_path, export({"mean": 2, "stddev": 0.5})).values(kind="point") == [2]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (export({"times": [1, 2]})[:-6], "truncated"),
+        (export({"times": [1, 2], "exit_codes": [0]}), "differ in length"),
+        (export({"times": [1], "exit_codes": [1]}), "failed runs: 1"),
+        (export({"mean": 1, "stddev": 1, "exit_codes": [0, 1]}), "include failed runs"),
+        (export({"mean": 1}, {"mean": 2}), "cannot be joined"),
+        (export({"times": [1]}, schema_version=3), "newer"),
+        (export(*({"name": "a", "command": c, "times": [1]} for c in "xy")), "its own name"),
+    ],
+)
+def test_refusals(tmp_path, text, cause):
+    with pytest.raises(MteError, match=cause):
+        read_text(tmp_path, text)
+
+
+def test_real_files():
+    first = read(corpus("formats/hyperfine/v1_two_commands.json"))
+    assert first.rows["invocation"].tolist() == [1, 2, 3] * 2
+    second = read(corpus("formats/hyperfine/v2_one_run.json"))
+    assert second.values(metric="peak_memory", kind="sample") == [3_407_872]
