@@ -248,6 +248,7 @@ def test_a_truncated_file_is_refused(tmp_path, name, cut_after):
         (block("  1.204      cycles") + block("  1.000.000      cycles"), "mixes locales"),
         (block("  5      cycles") + "5,,cycles,900000,100.00,,\n", "text and -x"),
         (block("  1,2,3      cycles"), "not a number"),
+        ("5,,cycles,900000,100.00,,\n7E+10,?,branches,900000,100.00,,\n", "line 2: .* damaged"),
         ("".join(f"5,,{e},900000,100.00,,\n" for e in ["cycles", "r11", "cycles"]), "told apart"),
     ],
 )

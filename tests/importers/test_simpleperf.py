@@ -65,6 +65,12 @@ def test_runs_that_happen_to_slow_down_are_not_intervals(tmp_path):
     assert result.rows.query("metric == 'time'")["invocation"].tolist() == [1, 2, 3]
 
 
+@pytest.mark.parametrize("separator", [";", "\t", ", "])
+def test_csv_saved_with_another_separator(tmp_path, separator):
+    text = (SIMPLEPERF / "two_runs.csv").read_text().replace(",", separator)
+    assert read_text(tmp_path, text).values(invocation=1) == [0.003, 5_100_200, 2.55]
+
+
 def test_other_output_changes_nothing(tmp_path):
     noise = "  12  widgets   # made\n"
     assert read_text(tmp_path, noise + blocks((1.5, 70)) + noise).values() == [1.5, 70]

@@ -83,7 +83,7 @@ def _by_run_name(entries: list[Json]) -> dict[str, tuple[list[Json], list[Json]]
         suffixed = _AGGREGATE_SUFFIX.fullmatch(entry["name"])
         # Old versions mark an aggregate only by its name, and always give a deviation with it.
         is_old_aggregate = "run_type" not in entry and suffixed and f"{suffixed[1]}_stddev" in names
-        is_aggregate = entry.get("run_type") == "aggregate" or is_old_aggregate
+        is_aggregate = aggregate or entry.get("run_type") == "aggregate" or is_old_aggregate
         if is_aggregate and suffixed and not aggregate:
             name, aggregate = suffixed.groups()
         grouped[name][bool(is_aggregate)].append(entry | {"aggregate_name": aggregate})
@@ -91,9 +91,9 @@ def _by_run_name(entries: list[Json]) -> dict[str, tuple[list[Json], list[Json]]
 
 
 def _measures(source: Source, reading: Reading, entry: Json) -> Iterator[_Measure]:
-    unit = entry.get("time_unit", "ns")
+    unit = entry.get("time_unit", "ns").strip().lower()
     if unit not in _TIME_UNITS:
-        raise source.error(f"unknown time_unit {str(unit)[:20]!r}; use {', '.join(_TIME_UNITS)}")
+        raise source.error(f"unknown time_unit {unit[:20]!r}; use {', '.join(_TIME_UNITS)}")
     for key, value in entry.items():
         if key in _TIMES:
             yield _Measure(key, _TIMES[key], unit, "lower")

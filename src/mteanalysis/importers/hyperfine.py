@@ -44,7 +44,7 @@ def read(source: Source) -> Reading:
     reading = Reading()
     benchmarks = defaultdict(list)
     for document in source.json_documents("results"):
-        if document.get("schema_version", 1) > 2:
+        if float(document.get("schema_version", 1)) > 2:
             raise source.error("its schema is newer than hyperfine 2's; update mteanalysis")
         # A log line in JSON may have results too.
         for result in document["results"] if isinstance(document["results"], list) else []:
@@ -101,7 +101,7 @@ def _runs(source: Source, result: Json) -> list[Json]:
 def _add_runs(reading: Reading, benchmark: _Benchmark, runs: list[Json]) -> None:
     for invocation, run in enumerate(runs, start=1):
         # A run that a signal killed may have null.
-        if run.get("exit_code", 0) != 0:
+        if run.get("exit_code", 0) not in (0, "0"):
             reading.leave_out("failed runs")
             continue
         for name, quantity in run.items():
@@ -121,7 +121,7 @@ def _add_runs(reading: Reading, benchmark: _Benchmark, runs: list[Json]) -> None
 def _metric_and_unit(name: str, quantity: object) -> tuple[str, str]:
     metric, unit = _METRICS[name]
     printed = quantity.get("unit") if isinstance(quantity, dict) else None
-    return metric, _UNITS[printed] if printed and unit in ("s", "B") else unit
+    return metric, _UNITS[printed.strip().lower()] if printed and unit in ("s", "B") else unit
 
 
 def _add_summary(
@@ -130,7 +130,7 @@ def _add_summary(
     parts, units = [], set()
     for result in results:
         codes = result.get("exit_codes") or []
-        if any(code != 0 for code in codes):
+        if any(code not in (0, "0") for code in codes):
             reading.leave_out("means that include failed runs")
             continue
         time = result["summary"]["time_wall_clock"] if "summary" in result else result

@@ -36,7 +36,9 @@ def recognises(source: Source) -> bool:
 def read_runs(source: Source, reading: Reading) -> list[Run]:
     separator = _separator(source)
     gap, pattern = _gap(separator), _line_pattern(separator)
-    damaged = re.compile(rf"[\d>]{gap}(?:{'|'.join(PRINTED_UNITS)})?{gap}[a-z]", re.I)
+    # The start or the end of a count, in a line that is not one as a whole.
+    start = rf"[\d>]{gap}(?:{'|'.join(PRINTED_UNITS)})?{gap}[a-z]"
+    damaged = re.compile(rf"{start}|{gap}\d{{5,}}+{gap}\d{{1,3}}[.,]\d\d(?:{gap}|$)", re.I)
     cut = re.compile(rf"(?:[\d.,]|{gap}|<[a-z >]*+)++[a-z]{{0,6}}(?:{gap})?", re.I)
     with_cgroup = re.compile(rf"([\w.:-]++(?:/[^/]*+/\w*+)?+){gap}(.*)")
     noise = re.compile(rf"{gap}\d++[.,]\d\d%")
@@ -70,7 +72,7 @@ def _bare(line: str) -> str:
 
 
 def _gap(separator: str) -> str:
-    return re.escape(separator) + ("" if separator.isspace() else " *+")
+    return separator if separator.isspace() else f" ?{re.escape(separator)} *+"
 
 
 def _line_pattern(separator: str) -> re.Pattern[str]:

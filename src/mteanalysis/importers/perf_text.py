@@ -37,6 +37,7 @@ _COUNT = re.compile(
     r"(?P<gap>\s++)(?P<words>[a-z_].*)",
     re.I,
 )
+_LIKE_A_COUNT = re.compile(r"\s++\d\S*+\s++[a-z_]", re.I)
 _NOISE = re.compile(rf"\(\s*+\+-\s*+({_DECIMAL})%\s*+\)")
 _PERCENT_COUNTED = re.compile(rf"[(\[](?:scaled from)?\s*+({_DECIMAL})%[)\]]", re.I)
 _DERIVED = re.compile(r"\s#\s++(\d++[.,]\d++)[\s%]")
@@ -124,7 +125,7 @@ class _Parser:
             else:
                 self.intervals.append(count)
         elif not line.lstrip().startswith("#"):
-            if is_open and match:
+            if is_open and (match or _LIKE_A_COUNT.match(line)):
                 self.reading.leave_out("lines in a block that are not counts")
             return
         # After several derived metrics, the percentage is on the last one's line.

@@ -10,8 +10,8 @@ from mteanalysis.importers.pooling import Summary
 from mteanalysis.importers.reading import Reading
 from mteanalysis.importers.source import Source
 
-_HEADING = re.compile(r'Performance counter statistics"?(?::|[,;]++)[ \t"]*+$', re.I | re.M)
-_TOTAL = re.compile(r"Total test time[:,]\s*+(\d++(?:\.\d++)?)[\s,]++seconds", re.I)
+_HEADING = re.compile(r'Performance counter statistics"?([:,;\t])[,; \t"]*+$', re.I | re.M)
+_TOTAL = re.compile(r"Total test time[:,;\s]++(\d++(?:\.\d++)?)[,;\s]++seconds", re.I)
 _PERCENT_COUNTED = re.compile(r"\((\d{1,3})%\)")
 _MULTIPLEXING = "number of hardware events are more than the number of"
 # How far --interval's steps may stray from the first.
@@ -30,9 +30,13 @@ def _line_pattern(gap: str, number: str, event: str) -> re.Pattern[str]:
 _TEXT_COUNT = _line_pattern(
     r"(?:\s{2,}+|\t)", r"\d++(?:,\d{3})*+", r"\s++(?P<event>[a-z_]\S*+)\s++#"
 )
-_CSV_COUNT = _line_pattern(",", r"\d++", r",(?P<event>[a-z_][^,\s]*+),")
-_VERBOSE = re.compile(r"time_enabled[ ,]\d")
-_LIKE_A_COUNT = re.compile(r"[\d)]\s++[a-z_]\S*+\s++#", re.I)
+# A spreadsheet may have saved it with another separator.
+_FIELD_GAP = r" ?[,;\t] *+"
+_CSV_COUNT = _line_pattern(
+    _FIELD_GAP, r"\d++", rf"{_FIELD_GAP}(?P<event>[a-z_][^,;\s]*+)(?:{_FIELD_GAP}|$)"
+)
+_VERBOSE = re.compile(r"time_enabled[,;\s]++\d")
+_LIKE_A_COUNT = re.compile(r"[\d)]\s++[a-z_]\S*+\s++#|^\d[^a-z]*+(?<=[,;\t])[a-z]", re.I)
 
 
 class _Block(NamedTuple):
@@ -71,11 +75,11 @@ def _blocks(source: Source) -> list[_Block]:
     opened_at, pattern = 0, _TEXT_COUNT
     for number, printed in enumerate(source.lines, start=1):
         line = printed.replace('"', "").strip()
-        if heading := _HEADING.search(line):
+        if heading := _HEADING.search(printed):
             if opened_at:
                 break
             opened_at, counts = number, []
-            pattern = _TEXT_COUNT if ":" in heading[0] else _CSV_COUNT
+            pattern = _TEXT_COUNT if heading[1] == ":" else _CSV_COUNT
         elif total := _TOTAL.match(line):
             if not opened_at:
                 raise source.error("truncated: this block has no heading; remove it", number)
