@@ -2,12 +2,13 @@ import numpy as np
 import pytest
 from scipy import stats
 
+import mteanalysis
 from mteanalysis.analysis.attribution import attribute, intervention_effects
 from mteanalysis.analysis.levels import levels
 from mteanalysis.analysis.ratios import all_ratios
 from mteanalysis.data.settings import Settings
 
-from support.synthetic import dataset, figure, suite
+from support.synthetic import add_dataset, dataset, figure, suite
 
 SETTINGS = Settings(interventions={"no-prefetch": "prefetching"})
 RATE = {"metric": "throughput", "unit": "ops/s", "direction": "higher"}
@@ -172,3 +173,16 @@ def test_the_shift_of_the_baseline(default, changed):
     effects = intervention_effects(levels(data, SETTINGS), SETTINGS)
     assert effects["shift"].tolist() == pytest.approx([1.7], rel=0.01)
     assert effects["mechanism"].tolist() == ["prefetching"]
+
+
+@pytest.mark.parametrize(
+    ("cycles", "instructions"), [("cpu-cycles", "instructions"), ("cycles:u", "instructions:u")]
+)
+def test_counters_are_found_under_the_names_that_tools_give_them(study, cycles, instructions):
+    slowdowns = {"time": 3, cycles: 3, instructions: 1.5}
+    parts = [
+        suite({"w": {"sync": ratio}}, metric=name, noise=1e-6) for name, ratio in slowdowns.items()
+    ]
+    add_dataset(study, "lab", *parts)
+    steps = mteanalysis.attribution().query("split == 'counters'")
+    assert steps["ratio"].tolist() == pytest.approx([1.5, 2, 1], rel=1e-4)

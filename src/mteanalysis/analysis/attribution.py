@@ -37,6 +37,14 @@ MODE_STEPS = {
 }
 INSTRUCTIONS, CYCLES_EACH = "more instructions", "more cycles per instruction"
 
+# Cycles and instructions, as perf and simpleperf name them.
+_COUNTERS = (
+    ("cycles", "instructions"),
+    ("cpu-cycles", "instructions"),
+    ("cycles:u", "instructions:u"),
+    ("cpu-cycles:u", "instructions:u"),
+)
+
 Terms = list[tuple[float, LogEstimate]]
 
 
@@ -89,7 +97,8 @@ class _Contrasts:
             yield MODE_STEPS.get((before, str(after)), UNEXPLAINED), terms
 
     def by_counters(self) -> Iterator[tuple[str, Terms]]:
-        cycles, instructions = self.slowdown(metric="cycles"), self.slowdown(metric="instructions")
+        counted = ([self.slowdown(metric=name) for name in pair] for pair in _COUNTERS)
+        cycles, instructions = next(filter(all, counted), ([], []))
         # A load test runs for a fixed time, so its counts are not those of equal work.
         if cycles and instructions and self.slowdown()[0][0] > 0:
             yield INSTRUCTIONS, instructions

@@ -92,6 +92,12 @@ def _valid_rows(reading: Reading, keep_zeros: bool) -> pd.DataFrame:
         rows[label] = _respelled(rows[label], "sample" * (label == "kind"))
     rows[LABELS] = tidy_labels(rows)
 
+    # System time is often below the clock's tick, and dropping only its zeros would raise its mean.
+    system_time = rows["metric"] == "system_time"
+    if (rows.loc[system_time, "value"] == 0).any():
+        reading.warn("system time is left out, since some runs show none")
+        rows = rows[~system_time]
+
     value = rows["value"]
     counted = [name for name, unit in UNITS.items() if unit.base in COUNTING_UNITS]
     may_be_zero = rows["unit"].isin(counted) | (rows["kind"] == "proportion") | keep_zeros

@@ -10,6 +10,7 @@ from mteanalysis.data.schema import CELL, LABELS, UNITS
 from mteanalysis.data.table import tidy_labels
 from mteanalysis.data.validation import validate_rows
 from mteanalysis.errors import MteError
+from mteanalysis.importers.pooling import Summary, pooled
 
 # One process's metrics share its invocation number.
 _RUN = [column for column in CELL if column != "metric"]
@@ -49,6 +50,7 @@ def appended(held: pd.DataFrame | None, rows: pd.DataFrame, path: Path) -> pd.Da
 def _pool_summaries(rows: pd.DataFrame) -> pd.DataFrame:
     """Two summaries of one cell's invocations become the summary of them all."""
     summaries = rows[(rows["kind"] == "summary") & (rows["of"] == "invocations")]
+    summaries = summaries[(summaries["n"] == 1) | ((summaries["n"] > 1) & (summaries["sd"] >= 0))]
     summaries = summaries[summaries.duplicated(CELL, keep=False)]
     if summaries.empty:
         return rows
@@ -58,14 +60,9 @@ def _pool_summaries(rows: pd.DataFrame) -> pd.DataFrame:
         if None in units or len({unit.base for unit in units if unit}) > 1:
             continue  # Validation names the fault.
         scale = np.array([unit.scale for unit in units if unit])
-        means, sds = (parts[column].to_numpy() * scale / scale[0] for column in ("value", "sd"))
-        n = parts["n"].to_numpy()
-        mean = np.average(means, weights=n)
-        squares = np.sum(np.where(n > 1, (n - 1) * sds**2, 0) + n * (means - mean) ** 2)
-        rows.loc[parts.index[0], ["value", "n", "sd"]] = (
-            mean,
-            n.sum(),
-            np.sqrt(squares / max(n.sum() - 1, 1)),
-        )
+        means, sds = (parts[c].fillna(0).to_numpy() * scale / scale[0] for c in ("value", "sd"))
+        counts = parts["n"].astype(int)
+        whole = pooled(list(map(Summary, means, counts, sds)))
+        rows.loc[parts.index[0], ["value", "n", "sd"]] = list(whole)
         rows = rows.drop(parts.index[1:])
     return rows

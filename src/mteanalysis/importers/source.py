@@ -23,6 +23,11 @@ _JSON_STRING_OR_BRACKET = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*+"?|[\[\]{}]', r
 _MOST_JSON_STARTS = 1000
 
 
+def _spaced(text: str) -> str:
+    """Text copied from a web page has no-break spaces for its alignment."""
+    return text.replace("\N{NO-BREAK SPACE}", " ")
+
+
 @dataclass(frozen=True)
 class Layout:
     """What flags say of a table or a list that the file itself does not."""
@@ -57,20 +62,22 @@ class Source:
     def sample(self) -> str:
         """The start and the end of the text, which is what formats are recognised by."""
         if len(self.text) <= _HEAD_CHARACTERS + _TAIL_CHARACTERS:
-            return self.text
-        return f"{self.text[:_HEAD_CHARACTERS]}\n{self.text[-_TAIL_CHARACTERS:]}"
+            return _spaced(self.text)
+        return _spaced(f"{self.text[:_HEAD_CHARACTERS]}\n{self.text[-_TAIL_CHARACTERS:]}")
 
     @cached_property
     def lines(self) -> list[str]:
         """Line n is `lines[n - 1]`. One too long to be a result is blanked, to bound matching."""
-        return [line if len(line) <= MAX_LINE_CHARACTERS else "" for line in self.text.split("\n")]
+        lines = _spaced(self.text).split("\n")
+        return [line if len(line) <= MAX_LINE_CHARACTERS else "" for line in lines]
 
     def error(self, cause: str, line: int | None = None) -> MteError:
         return MteError(f"{self.path}{f', line {line}' if line else ''}: {cause}")
 
     def json_documents(self, key: str) -> list[dict[str, Any]]:
         """Each JSON object that starts a line and has `key`. Log lines may stand around them."""
-        documents, end = [], 0
+        documents: list[dict[str, Any]] = []
+        end = 0
         for tried, match in enumerate(_JSON_START.finditer(self.text)):
             if match.end() < end:
                 continue
