@@ -205,3 +205,12 @@ def test_a_claims_file_as_windows_saves_it(mte, lab, encoding):
     (lab / file).write_bytes(text.replace("\n", "\r\n").encode(encoding))
     [row] = json.loads(mte("audit", file, "--format", "json").out)
     assert (row["statement"], row["verdict"]) == ("It is 1.5× – they say.", "supported")
+
+
+def test_a_claims_file_in_other_case_with_colours_and_a_decimal_comma(mte, lab):
+    file = write_claim(lab, quantity=cell("a"), claimed="1,50", estimator="Mean-Ratio")
+    text = (lab / file).read_text().replace("variant: sync", "Variant:\N{NO-BREAK SPACE}SYNC")
+    (lab / file).write_text("\x1b[1m" + text.replace("format:", "Format:") + "\x1b[0m")
+    [row] = json.loads(mte("audit", file, "--format", "json").out)
+    assert (row["claimed"], row["verdict"]) == ("1.50", "supported")
+    assert "'1,500'" in mte("audit", write_claim(lab, quantity=cell("a"), claimed="1,500")).err

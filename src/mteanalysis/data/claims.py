@@ -37,10 +37,32 @@ def _listed(value: Any) -> Any:
     return value if isinstance(value, list) else ["" if value is None else value]
 
 
+def _lowered(value: Any) -> Any:
+    if isinstance(value, list):
+        return list(map(_lowered, value))
+    return value.lower() if isinstance(value, str) else value
+
+
+def _with_decimal_point(value: Any) -> Any:
+    """`6,64` has a decimal comma and `1,234.5` thousands; `1,234` could be either."""
+    if not isinstance(value, str):
+        return value
+    if re.fullmatch(r"-?(?:0,\d+|\d+,(?:\d{1,2}|\d{4,}))", value):
+        return value.replace(",", ".")
+    return value.replace(",", "") if re.fullmatch(r"-?\d{1,3}(?:,\d{3})+\.\d+", value) else value
+
+
+# Keywords, and the labels that a dataset holds in lower case.
+_CASELESS = {
+    "topic", "scale", "estimator", "measure", "by", "experiment", "variant", "against", "metric",
+}  # fmt: skip
+
 # One name, or a list of them.
 Names = Annotated[list[str], BeforeValidator(_listed), Field(min_length=1)]
 Text = Annotated[str, Field(min_length=1)]
-Number = Annotated[Decimal, Field(gt=-(10**15), lt=10**15, decimal_places=15)]
+Number = Annotated[
+    Decimal, BeforeValidator(_with_decimal_point), Field(gt=-(10**15), lt=10**15, decimal_places=15)
+]
 Identifier = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$", max_length=80)]
 
 
@@ -48,6 +70,16 @@ class _Strict(BaseModel):
     model_config = ConfigDict(
         extra="forbid", frozen=True, str_strip_whitespace=True, allow_inf_nan=False
     )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _in_any_letter_case(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        fields = {str(name).lower(): value for name, value in given.items()}
+        if len(fields) < len(given):
+            raise ValueError("a field is given twice, in different letter case; keep one")
+        return fields | {name: _lowered(fields[name]) for name in _CASELESS & set(fields)}
 
 
 class Span(_Strict):

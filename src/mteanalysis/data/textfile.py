@@ -85,7 +85,8 @@ class _TextLoader(yaml.BaseLoader):
 
 def read_yaml(path: Path) -> dict[str, Any]:
     """A YAML mapping whose scalars are all text or None."""
-    text = read_utf8(path, MAX_YAML_BYTES).decode()
+    text = without_colour(read_utf8(path, MAX_YAML_BYTES).decode())
+    text = text.replace("\N{NO-BREAK SPACE}", " ")
     # Pasted text brings no-break spaces, and YAML needs a plain one after a name.
     text = text.replace(":\u00a0", ": ")
     try:
@@ -122,6 +123,7 @@ def _check_size(path: Path, document: Any) -> None:
 def read_versioned(path: Path, model: type[Model], version: int) -> Model:
     """A YAML file that starts with `format:`, checked against its model."""
     document = read_yaml(path)
+    document = {name.lower(): value for name, value in document.items() if name}
     found = str(document.get("format"))
     if not (found.isascii() and found.isdigit() and len(found) < 9 and int(found) >= 1):
         raise MteError(f"{path}: `format` must be a version number; add `format: {version}`")
