@@ -1,162 +1,135 @@
-"""The result folder of Raphael Dichler's mte-experiments, normalised to time per operation.
+"""Dichler's mte-experiments: the repository, its results folder, or one experiment's folder."""
 
-Every duration there is in nanoseconds, for a whole timed region. A cell is one process.
-"""
-
-import csv
 from collections import Counter
-from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from mteanalysis.data.textfile import read_utf8
+from mteanalysis.data.textfile import read_bytes
 from mteanalysis.errors import MteError
+from mteanalysis.importers.csv_cells import cells_of, delimiter_of, numbers_of
+from mteanalysis.importers.dichler_files import FOLDERS, QUARANTINED, SERIES, Row, Series
+from mteanalysis.importers.dichler_manifest import CORE, DEVICE, manifest_of
 from mteanalysis.importers.reading import Reading
 from mteanalysis.importers.source import MAX_TOOL_OUTPUT_BYTES, Source
 
-_STEPS = 10**8  # Of a chase or of a thread's increments, whatever the size.
-_NODE_BYTES = _GRANULE_BYTES = 16
-_REGION_VARIANTS = {
-    "tag_stg": "stg",
-    "tag_st2g": "st2g",
-    "tag_malloc": "glibc",
-    "ldg": "ldg",
-    "load": "ldr",
-    "store": "str",
-}
-_MANIFEST = {
-    "evidence": "published",
-    "source": "GitHub raphaeldichler/mte-experiments",
-    "credit": "Raphael Dichler",
-    "licence": "MIT",
-    "interleaved": False,
-    "baselines": {"stg": "str", "st2g": "str", "glibc": "str", "ldg": "ldr"},
-    "caveats": [
-        "All iterations of a cell come from one process, and the baseline is another binary.",
-        "The files do not name the device. Pixel 8 and its big core are from the thesis.",
-    ],
-}
-
-Row = dict[str, float]
+_NAMES = {name for series in SERIES for name in series.variants}
+_MOST_LINES_BEFORE_HEADER = 1000
+# A last number that lost a digit is about a tenth of the one above it.
+_CUT_NUMBER_RATIO = 0.2
 
 
-class _Measure(NamedTuple):
-    experiment: str
-    workload: str
-    params: dict[str, float]
-    value: float
-    metric: str = "time_per_op"
+class _File(NamedTuple):
+    source: Source
+    series: Series
+    header_line: int
 
-
-def _chase(_: str, row: Row) -> Iterator[_Measure]:
-    size = {"buffer_bytes": row["len"] * _NODE_BYTES}
-    yield _Measure("pointer_chase", "chase", size, row["duration"] / _STEPS)
-
-
-def _shared(name: str, row: Row) -> Iterator[_Measure]:
-    params = {"buffer_bytes": row["len"] * _NODE_BYTES, "threads": row["threads"]}
-    access = "read" if name == "load" else "write"
-    yield _Measure("shared_chase", access, params, row["duration"] / _STEPS)
-
-
-def _cas(_: str, row: Row) -> Iterator[_Measure]:
-    threads = row["cores"]  # The duration is summed over them.
-    yield _Measure("cas", "cas", {"threads": threads}, row["duration"] / (threads * _STEPS))
-
-
-def _sequential(_: str, row: Row) -> Iterator[_Measure]:
-    elements = row["len"]
-    yield _Measure("sequential", "sequential", {"elements": elements}, row["duration"] / elements)
-
-
-def _region(name: str, row: Row) -> Iterator[_Measure]:
-    size = {"buffer_bytes": row["size"]}
-    each = row["duration"] * _GRANULE_BYTES / row["size"]
-    yield _Measure("tag_region", "region", size, each, "time_per_granule")
-    if name != "tag_malloc":  # glibc's routine, whose count of operations is nominal.
-        yield _Measure("tag_region", "region", size, row["duration"] / row["ops"])
-
-
-def _malloc(_: str, row: Row) -> Iterator[_Measure]:
-    for call, column in (("malloc", "duration_allocation"), ("free", "duration_deallocation")):
-        yield _Measure(
-            "malloc", call, {"request_bytes": row["size"]}, row[column] / row["allocation"]
-        )
-
-
-# Each folder, the files in it that the published code makes, and how to read a row of one.
-_FOLDERS: dict[str, tuple[tuple[str, ...], Callable[[str, Row], Iterator[_Measure]]]] = {
-    "non_contiguous": (("load",), _chase),
-    "parallel_non_contiguous": (("load", "write"), _shared),
-    "cas": (("run",), _cas),
-    "contiguous": (("load16",), _sequential),
-    "contiguous_tagging": (tuple(_REGION_VARIANTS), _region),
-    "malloc": (("malloc",), _malloc),
-}
-
-
-def _files(root: Path) -> list[Path]:
-    """`root` is the repository, its results folder, or one experiment's folder."""
-    places = [root.resolve()] + [
-        base / name for base in (root, root / "results") for name in _FOLDERS
-    ]
-    return [
-        path for place in places if place.name in _FOLDERS for path in sorted(place.glob("*.csv"))
-    ]
-
-
-def _is_known(path: Path) -> bool:
-    return path.stem.removesuffix("_mte") in _FOLDERS[path.parent.name][0]
+    @property
+    def variant(self) -> str:
+        return self.series.variants[self.source.path.stem.lower()]
 
 
 def recognises(source: Source) -> bool:
-    return source.path.is_dir() and any(map(_is_known, _files(source.path)))
+    return any(_identified(path, source) for path in _csv_paths(source.path))
 
 
 def read(source: Source) -> Reading:
-    reading, done = Reading(manifest=dict(_MANIFEST)), Counter[str]()
-    for path in _files(source.path):
-        if not _is_known(path):
+    if not source.path.is_dir():
+        raise source.error("Dichler's results are a folder; name the folder")
+    reading = Reading()
+    files: dict[tuple[int, str], _File] = {}
+    quarantined = []
+    for path in _csv_paths(source.path):
+        name = path.stem.lower()
+        if file := _identified(path, source):
+            first = files.setdefault((SERIES.index(file.series), file.variant), file)
+            if first is not file:
+                raise file.source.error(f"the same series as {first.source.path}; keep one")
+            _add_file(reading, file)
+        elif name in _NAMES:
+            raise MteError(f"{path}: lacks the header that Dichler's file has; use the original")
+        else:
             reading.leave_out("files that no published code makes")
-            continue
-        name, measures = path.stem.removesuffix("_mte"), _FOLDERS[path.parent.name][1]
-        mode = "sync" if path.stem.endswith("_mte") else "off"
-        variant = _REGION_VARIANTS[name] if measures is _region else mode
-        for row in _rows(path):
-            for each in measures(name, row):
-                cell = repr((each._replace(value=0), variant))
-                done[cell] += 1
-                reading.add(
-                    each.workload,
-                    each.metric,
-                    each.value,
-                    "ns",
-                    iteration=done[cell],
-                    params=each.params,
-                    experiment=each.experiment,
-                    device="pixel8",
-                    core="big",
-                    variant=variant,
-                    direction="lower",
-                )
+            if name in QUARANTINED:
+                quarantined.append(path.name)
+    if quarantined:
+        reading.warn(f"what {', '.join(quarantined)} timed is unknown")
+    reading.manifest = manifest_of(
+        {file.series.experiment for file in files.values()},
+        {file.variant for file in files.values()},
+    )
     return reading
 
 
-def _rows(path: Path) -> Iterator[Row]:
-    lines = read_utf8(path, MAX_TOOL_OUTPUT_BYTES).decode().split("\n")
-    names: list[str] = []
-    for number, line in enumerate(lines, start=1):
-        if not names:
-            delimiter = max(";,\t", key=line.count)
-        cells = [cell.strip() for cell in next(csv.reader([line], delimiter=delimiter), [])]
-        if not names:
-            names = [cell.lower() for cell in cells if cell] if "duration" in line.lower() else []
-        elif any(cells):
-            # Every value is a whole number, so a mark in one would be a spreadsheet's rounding.
-            if len(cells) < len(names) or not all(c.isdigit() for c in cells[: len(names)]):
-                raise MteError(
-                    f"{path}, line {number}: is not {len(names)} whole numbers; copy it again"
-                )
-            yield dict(zip(names, map(float, cells), strict=False))
-    if not names:
-        raise MteError(f"{path}: has no header with `duration`; copy it again")
+def _csv_paths(root: Path) -> list[Path]:
+    folders = [root, *(parent / name for parent in (root, root / "results") for name in FOLDERS)]
+    paths = (path for folder in folders for path in sorted(folder.glob("[!.]*.[cC][sS][vV]")))
+    return [path for path in paths if path.is_file()]
+
+
+def _identified(path: Path, folder: Source) -> _File | None:
+    """Three experiments have a load.csv, so the columns decide."""
+    candidates = [series for series in SERIES if path.stem.lower() in series.variants]
+    if not candidates:
+        return None
+    source = Source(path, read_bytes(path, MAX_TOOL_OUTPUT_BYTES), folder.layout)
+    for number, line in enumerate(source.lines[:_MOST_LINES_BEFORE_HEADER], 1):
+        columns = sorted(filter(None, cells_of(line.lower(), delimiter_of(line))))
+        for series in candidates:
+            if columns == sorted(series.columns):
+                return _File(source, series, number)
+    return None
+
+
+def _rows(file: _File) -> dict[int, Row]:
+    source, header = file.source, file.source.lines[file.header_line - 1]
+    delimiter = delimiter_of(header)
+    headings = cells_of(header.lower(), delimiter)
+    columns = [name for name in headings if name]
+    texts = {}
+    for number, line in enumerate(source.lines[file.header_line :], file.header_line + 1):
+        cells = cells_of(line, delimiter)
+        filled = [cell for cell in cells if cell]
+        # Log lines and a repeated header have no cell that is a number.
+        if not any(cell[0].isdigit() and cell.strip("0123456789.,+Ee ") == "" for cell in filled):
+            continue
+        if [bool(cell) for cell in cells] != [bool(name) for name in headings]:
+            raise source.error("truncated or damaged row; copy the whole file again", number)
+        texts[number] = filled
+    numbers = numbers_of(source, texts, columns, delimiter)
+    return {line: dict(zip(columns, row, strict=True)) for line, row in numbers.items()}
+
+
+def _add_file(reading: Reading, file: _File) -> None:
+    series, rows = file.series, _rows(file)
+    iterations: Counter[tuple[float, ...]] = Counter()
+    for line, row in rows.items():
+        if any(value <= 0 for name, value in row.items() if not name.startswith("duration")):
+            raise file.source.error("a size or count is not positive; use the original", line)
+        params = series.params(row)
+        cell = tuple(params.values())
+        iterations[cell] += 1
+        for timing in series.timings(row):
+            reading.add(
+                timing.workload,
+                timing.metric,
+                timing.nanoseconds,
+                "ns",
+                iteration=iterations[cell],
+                params=params,
+                experiment=series.experiment,
+                device=DEVICE,
+                core=CORE,
+                variant=file.variant,
+                direction="lower",
+            )
+    _check_whole(file.source, list(rows.values()), list(iterations.values()))
+
+
+def _check_whole(source: Source, rows: list[Row], iterations: list[int]) -> None:
+    """Every cell of a file has as many iterations as the others."""
+    is_cut = not rows or (len(iterations) > 1 and iterations[-1] < min(iterations[:-1]))
+    if len(rows) > 1 and not source.text.endswith("\n"):
+        above, last = (list(row.values())[-1] for row in rows[-2:])
+        is_cut |= last < above * _CUT_NUMBER_RATIO
+    if is_cut:
+        raise source.error("truncated: its last iterations are missing; copy the whole file again")

@@ -1,97 +1,155 @@
-"""The Phoronix Test Suite's composite.xml. Each system's identifier is a variant."""
+"""The Phoronix Test Suite's composite.xml: a Result for each test, an Entry for each system."""
 
 import io
-from collections import Counter, defaultdict
-from typing import TYPE_CHECKING
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple, cast
+from xml.etree.ElementTree import Element, ParseError
+from xml.parsers.expat import ErrorString
 
-from mteanalysis.data.schema import UNITS
+from defusedxml.ElementTree import iterparse
+
+from mteanalysis.importers.phoronix_units import unit_of
 from mteanalysis.importers.reading import Reading
 from mteanalysis.importers.source import MAX_NESTING, Source
-from mteanalysis.importers.units import spell_unit
 
-if TYPE_CHECKING:
-    from xml.etree.ElementTree import Element
-
-_OPENING, _CLOSING = "<PhoronixTestSuite", "</PhoronixTestSuite>"
+_OPEN = re.compile(r"<PhoronixTestSuite(?:\s[^<>]{0,500}+)?>(?=\s*+[<&])")
+_CLOSE = "</PhoronixTestSuite>"
 _DIRECTIONS = {"HIB": "higher", "LIB": "lower"}
-# What tells apart results that share a title and description, in the order tried.
-_DISTINGUISHING = ("Scale", "Arguments", "AppVersion", "Identifier")
+
+
+class _Test(NamedTuple):
+    name: str
+    # These tell apart the tests of one name, in this order.
+    scale: str
+    arguments: str
+    version: str
+    profile: str
+    proportion: str
 
 
 def recognises(source: Source) -> bool:
-    return _OPENING in source.sample
+    return bool(_OPEN.search(source.sample))
 
 
 def read(source: Source) -> Reading:
-    reading, done = Reading(), Counter[tuple[str, str]]()
-    results = _parse(source).findall("Result")
-    for result, workload in zip(results, _names(results), strict=True):
-        direction = _DIRECTIONS.get(_text(result, "Proportion").upper())
-        # Sensor traces and pass-or-fail tests are drawn in other ways.
-        if direction is None or _text(result, "DisplayFormat").upper() not in ("BAR_GRAPH", ""):
-            reading.leave_out("results that are no single figure")
+    results = list(_results(source))
+    if not results:
+        raise source.error("has no <Result>; import a test run's composite.xml")
+    reading = Reading()
+    has_profiles = any(_text(result, "Identifier") for result in results)
+    entries: dict[_Test, dict[str, list[Element]]] = defaultdict(lambda: defaultdict(list))
+    not_results = []
+    for result in results:
+        if reason := _why_no_result(result, has_profiles):
+            not_results.append(reason)
             continue
-        unit = spell_unit(_text(result, "Scale"))
-        for entry in result.findall("Data/Entry"):
-            if not _text(entry, "Value"):
-                reading.leave_out("failed tests")
-                continue
-            variant = _text(entry, "Identifier")
-            # Value is the mean of RawString's runs, where there are any.
-            for run in (_text(entry, "RawString") or _text(entry, "Value")).split(":"):
-                done[workload, variant] += 1
+        of_test = entries[_test_of(result)]
+        for entry in result.iterfind("Data/Entry"):
+            of_test[_text(entry, "Identifier")].append(entry)
+
+    systems = {system for of_test in entries.values() for system in of_test}
+    if len({system.lower() for system in systems}) < len(systems):
+        raise source.error("two identifiers differ only in letter case; rename one")
+    for test, workload in _workloads(list(entries)).items():
+        unit, direction = unit_of(test.scale), _DIRECTIONS[test.proportion]
+        for system, own in entries[test].items():
+            values, kind = _values(source, own, workload, reading)
+            for invocation, value in enumerate(values, 1):
                 reading.add(
                     workload,
                     "result",
-                    float(run or "nan"),
-                    unit if unit in UNITS else "score",
-                    invocation=done[workload, variant],
-                    variant=variant,
+                    value,
+                    unit,
+                    invocation=invocation,
+                    variant=system,
                     direction=direction,
+                    kind=kind,
                 )
+    reading.left_out.update(not_results)
     return reading
 
 
-def _parse(source: Source) -> "Element":
-    from defusedxml import ElementTree
-
-    text = source.text
+def _results(source: Source) -> Iterator[Element]:
+    """Only root elements are parsed, so log lines are passed over."""
+    text, end = source.text, 0
     if "<!ENTITY" in text:
         raise source.error("declares XML entities, which are not expanded; remove them")
-    if text.count(_OPENING) > 1:
-        raise source.error("holds several result files; give each as a file of its own")
-    if _CLOSING not in text:
-        raise source.error("truncated: its XML never closes; copy it again")
-    start, depth = text.index(_OPENING), 0
-    document = io.StringIO(text[start : text.rindex(_CLOSING) + len(_CLOSING)])
-    try:
-        events = ElementTree.iterparse(document, ("start", "end"), forbid_dtd=True)
-        for event, _ in events:
-            depth += 1 if event == "start" else -1
-            if depth > MAX_NESTING:
-                raise source.error(f"nested deeper than the limit of {MAX_NESTING} levels")
-    except ElementTree.ParseError as error:
-        line = text.count("\n", 0, start) + error.position[0]
-        raise source.error(f"not valid XML: {str(error).partition(':')[0]}", line) from None
-    root: Element = events.root
-    return root
+    while opening := _OPEN.search(text, end):
+        start, end = opening.start(), text.find(_CLOSE, opening.end())
+        if end < 0:
+            raise source.error("truncated: its XML never closes; copy the whole file again")
+        end += len(_CLOSE)
+        try:
+            yield from _root(source, text[start:end]).iterfind("Result")
+        except ParseError as error:
+            line = text.count("\n", 0, start) + error.position[0]
+            cause = f"not valid XML: {ErrorString(error.code)}"
+            raise source.error(f"{cause}; use the suite's own file", line) from None
 
 
-def _text(element: "Element", tag: str) -> str:
-    return (element.findtext(tag) or "").strip()
+def _root(source: Source, document: str) -> Element:
+    depth = 0
+    events = iterparse(io.StringIO(document), ("start", "end"), forbid_dtd=True)
+    for event, _ in events:
+        depth += 1 if event == "start" else -1
+        if depth > MAX_NESTING:
+            raise source.error(f"nested deeper than the limit of {MAX_NESTING} levels")
+    return cast(Element, events.root)
 
 
-def _names(results: list["Element"]) -> list[str]:
-    names = [
-        " / ".join(filter(None, [_text(each, "Title"), _text(each, "Description")]))
-        for each in results
-    ]
-    for tag in _DISTINGUISHING:
+def _text(parent: Element, tag: str) -> str:
+    return " ".join(parent.findtext(tag, "").split())
+
+
+def _why_no_result(result: Element, has_profiles: bool) -> str:
+    if _text(result, "DisplayFormat").upper() not in ("", "BAR_GRAPH"):
+        return "results that are no single figure"
+    if _text(result, "Proportion").upper() not in _DIRECTIONS:
+        return "results with no better direction"
+    if _text(result, "Identifier"):
+        return ""
+    # What the suite's modules add has no test profile, and would dilute a geomean.
+    is_added = has_profiles or _text(result, "Description").lower().endswith("monitor")
+    return "sensor readings, install sizes and derived figures" if is_added else ""
+
+
+def _test_of(result: Element) -> _Test:
+    name = " / ".join(filter(None, (_text(result, "Title"), _text(result, "Description"))))
+    details = (_text(result, tag) for tag in ("Scale", "Arguments", "AppVersion", "Identifier"))
+    scale, arguments, version, profile = details
+    return _Test(name, scale, arguments, version, profile, _text(result, "Proportion").upper())
+
+
+def _workloads(tests: list[_Test]) -> dict[_Test, str]:
+    """Tests that share a name also get, in brackets, what they differ in."""
+    workloads = {test: test.name for test in tests}
+    for detail in range(1, len(_Test._fields)):
         seen = defaultdict(set)
-        for name, result in zip(names, results, strict=True):
-            seen[name].add(_text(result, tag))
-        names = [
-            f"{name} [{_text(result, tag)}]" if len(seen[name]) > 1 else name
-            for name, result in zip(names, results, strict=True)
-        ]
-    return names
+        for test, name in workloads.items():
+            seen[name].add(test[detail])
+        for test, name in workloads.items():
+            if len(seen[name]) > 1 and test[detail]:
+                workloads[test] = f"{name} [{test[detail]}]"
+    return workloads
+
+
+def _values(
+    source: Source, entries: list[Element], workload: str, reading: Reading
+) -> tuple[list[float], str]:
+    """One system's figures for one test, and their kind."""
+    passed = [entry for entry in entries if _text(entry, "Value")]
+    reading.leave_out("failed tests", len(entries) - len(passed))
+    if len(passed) > 1:
+        reading.warn("entries with the same test and identifier are taken as repeats")
+    texts = []
+    for entry in passed:
+        runs = [run for run in _text(entry, "RawString").split(":") if run.strip()]
+        texts += runs or [_text(entry, "Value")]
+    is_point = len(passed) == 1 and not _text(passed[0], "RawString")
+    try:
+        return [float(text) for text in texts], "point" if is_point else "sample"
+    except ValueError:
+        cause = f"{workload[:80]!r} has a value that is not a number"
+        raise source.error(f"{cause}; use the suite's own file") from None

@@ -1,72 +1,154 @@
-"""What SPEC CPU's three report formats share: which runs count, and what they are called."""
+"""What the three forms of a SPEC CPU report share: which runs count, and their labels."""
 
+import math
 import re
 from collections import Counter, defaultdict
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from mteanalysis.importers.reading import Reading
+from mteanalysis.importers.source import Source
 
-BENCHMARK = re.compile(r"[4-69]\d\d\.\w+")
-PASSED, NOT_RUN = "S", "NR"
+TUNES = ("base", "peak")
+SUCCESS, NOT_RUN = "S", "NR"
+BENCHMARK = re.compile(r"\d{3}\.[A-Za-z]\w*")
+# A line of the INVALID RUN banner, and the only place where some reports name their input.
+INPUT_SIZE = re.compile(r"for a valid run \(set to '(\w+)", re.IGNORECASE)
+
+_SUITES = {
+    "spec2006": re.compile(r"4\d\d\.\w+"),
+    "spec2017": re.compile(r"5\d\d\.\w+_r|6\d\d\.\w+_s"),
+}
+_DECIMAL = re.compile(r"\d+(?:\.\d*)?(?:[eE][+-]?\d+)?")
+# The benchmarks whose names are not all in lower case.
+_MIXED_CASE = {
+    name.lower(): name
+    for name in (
+        "436.cactusADM", "447.dealII", "459.GemsFDTD", "507.cactuBSSN_r", "607.cactuBSSN_s",
+    )
+}  # fmt: skip
 
 
 class Run(NamedTuple):
     benchmark: str
     tune: str
     status: str
-    seconds: float
     line: int
-    is_rate: bool
-    # Copies of a rate run, or threads of a speed run.
-    width: float = 1
+    seconds: float = math.nan
+    # Copies in a rate run, and threads in a speed run.
+    width: int = 1
+    # As printed. It tells apart runs whose rounded times are the same.
+    ratio: str = ""
+
+
+@dataclass
+class Report:
+    is_rate: bool = False
     size: str = "ref"
-    # What else the report prints of the run, to tell a copy of base from a like peak run.
-    fingerprint: str = ""
+    # The name of the build, which only the raw file gives.
+    label: str = ""
+    # The report lacks the table of all runs, and has only each benchmark's selected one.
+    selected_only: bool = False
+    runs: list[Run] = field(default_factory=list)
 
 
-def reading_of(reports: list[list[Run]]) -> Reading:
-    reading, done = Reading(), Counter[tuple[str, str, float]]()
+class _Cell(NamedTuple):
+    experiment: str
+    condition: str
+    variant: str
+    workload: str
+    width_name: str
+    width: int
+
+
+def seconds_of(source: Source, text: str, line: int) -> float:
+    if not _DECIMAL.fullmatch(text):
+        raise source.error(f"run time {text[:40]!r} is not a number; use SPEC's own file", line)
+    return float(text)
+
+
+def width_of(source: Source, text: str, line: int) -> int:
+    whole = re.fullmatch(r"([1-9]\d{0,5})(?:[.,]0{1,2})?", text)
+    if not whole:
+        cause = f"{text[:40]!r} is not a count of copies or threads"
+        raise source.error(f"{cause}; use SPEC's own file", line)
+    return int(whole[1])
+
+
+def reading_of(source: Source, reports: list[Report]) -> Reading:
+    reading = Reading()
+    are_arms = len({report.label for report in reports}) > 1
+    if are_arms:
+        reading.warn("its reports have different labels, which are taken as the variants")
+    invocations: Counter[_Cell] = Counter()
+    selected: dict[_Cell, Run] = {}
     for report in reports:
-        runs = [run for run in report if run.status != NOT_RUN and "specrand" not in run.benchmark]
-        copied = _copied_from_base(runs)
-        for run in runs:
-            if run.tune == "peak" and run.benchmark in copied:
-                reading.leave_out("peak results that repeat base")
-            elif run.status != PASSED:
-                reading.leave_out(f"failed runs ({run.status})")
-            else:
-                condition = _condition(run)
-                done[run.benchmark, condition, run.width] += 1
-                reading.add(
-                    run.benchmark,
-                    "time",
-                    run.seconds,
-                    "s",
-                    invocation=done[run.benchmark, condition, run.width],
-                    params={"copies" if run.is_rate else "threads": run.width}
-                    if run.width != 1
-                    else {},
-                    line=run.line,
-                    experiment="spec2006" if _is_2006(run) else "spec2017",
-                    condition=condition,
-                    direction="lower",
-                )
+        label = report.label if are_arms else ""
+        runs = [(_cell_of(source, report, run, label), run) for run in _own_runs(report, reading)]
+        if not report.selected_only and any(cell in invocations for cell, _ in runs):
+            reading.warn("its reports are taken as repeats; split it if they are different arms")
+        for cell, run in runs:
+            if run.status != SUCCESS:
+                reading.leave_out(f"failed runs ({run.status[:10]})")
+            elif not report.selected_only:
+                invocations[cell] += 1
+                _add(reading, cell, run, "sample", invocations[cell])
+            elif selected.setdefault(cell, run).seconds != run.seconds:
+                cause = f"a second selected time for {run.benchmark}, in a cut or merged table"
+                raise source.error(f"{cause}; import the .rsf file", run.line)
+    for cell, run in selected.items():
+        if cell not in invocations:
+            reading.warn("has only selected runs, which give no interval; import the .rsf file")
+            _add(reading, cell, run, "point", 1)
     return reading
 
 
-def _is_2006(run: Run) -> bool:
-    return run.benchmark.startswith("4")
+def _own_runs(report: Report, reading: Reading) -> list[Run]:
+    """Without specrand, which only checks the tools, and base's runs copied into peak."""
+    tunes: dict[str, dict[str, list[Run]]] = defaultdict(lambda: {tune: [] for tune in TUNES})
+    for run in report.runs:
+        name = run.benchmark.lower()
+        if run.status != NOT_RUN and "specrand" not in name:
+            tunes[name][run.tune].append(run._replace(benchmark=_MIXED_CASE.get(name, name)))
+    own = []
+    for runs in tunes.values():
+        base, peak = (_successes(runs[tune]) for tune in TUNES)
+        if base and base == peak:
+            reading.leave_out("peak results that repeat base", len(runs["peak"]))
+            own += runs["base"]
+        else:
+            own += runs["base"] + runs["peak"]
+    return own
 
 
-def _condition(run: Run) -> str:
-    mode = "rate" if run.is_rate else "" if _is_2006(run) else "speed"
-    return "-".join(part for part in (mode, run.tune, run.size) if part not in ("", "base", "ref"))
+def _successes(runs: list[Run]) -> Counter[tuple[float, int, str]]:
+    return Counter((run.seconds, run.width, run.ratio) for run in runs if run.status == SUCCESS)
 
 
-def _copied_from_base(runs: list[Run]) -> set[str]:
-    """With `basepeak`, a report lists base's runs again under peak."""
-    shown = defaultdict(list)
-    for run in runs:
-        shown[run.benchmark, run.tune].append(repr((run.seconds, run.width, run.fingerprint)))
-    names = {run.benchmark for run in runs}
-    return {name for name in names if shown[name, "peak"] == shown[name, "base"]}
+def _cell_of(source: Source, report: Report, run: Run, variant: str) -> _Cell:
+    experiment = next((name for name, of in _SUITES.items() if of.fullmatch(run.benchmark)), "")
+    if not experiment:
+        cause = f"{run.benchmark[:40]!r} is not of SPEC CPU 2006 or 2017"
+        raise source.error(f"{cause}; import its times as a table", run.line)
+    mode = "rate" if report.is_rate else "speed" if experiment == "spec2017" else ""
+    size = "" if report.size.lower().startswith("ref") else report.size.lower()
+    condition = "-".join(filter(None, (mode, "peak" * (run.tune == "peak"), size)))
+    width_name = "copies" if report.is_rate else "threads"
+    return _Cell(experiment, condition, variant, run.benchmark, width_name, run.width)
+
+
+def _add(reading: Reading, cell: _Cell, run: Run, kind: str, invocation: int) -> None:
+    reading.add(
+        cell.workload,
+        "time",
+        run.seconds,
+        "s",
+        invocation=invocation,
+        params={cell.width_name: cell.width} if cell.width != 1 else None,
+        line=run.line,
+        experiment=cell.experiment,
+        condition=cell.condition,
+        variant=cell.variant,
+        direction="lower",
+        kind=kind,
+    )

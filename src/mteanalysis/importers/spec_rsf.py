@@ -1,19 +1,32 @@
-"""SPEC CPU 2006 and 2017 raw result files: a `key: value` line for each fact of each run."""
+"""SPEC CPU's raw file (.rsf): a line for each field of each run."""
 
 import re
+from dataclasses import dataclass, field
 
+from mteanalysis.importers import spec
 from mteanalysis.importers.reading import Reading
 from mteanalysis.importers.source import Source
-from mteanalysis.importers.spec import PASSED, Run, reading_of
 
-_MARK = re.compile(
-    r"^[ \t]*spec\.cpu20(?:06|17)\.(?:results\.|metric:)", re.MULTILINE | re.IGNORECASE
-)
-_FACT = re.compile(r"spec\.cpu20(?:06|17)\.([\w.]+):(.*)", re.IGNORECASE)
-_OF_A_RUN = re.compile(r"results\.(\d{3})_(\w+)\.(base|peak)\.(\d+)\.(\w+)")
+_MARK = re.compile(r"^[ \t]*+spec\.cpu20(?:06|17)\.[\w.]++:", re.MULTILINE | re.IGNORECASE)
+_SETTING = re.compile(r"spec\.cpu(2006|2017)\.(size|rate|ext|label)")
+_RUN_FIELD = re.compile(r"spec\.cpu(2006|2017)\.results\.(\w+)\.(base|peak)\.(\d+)\.(\w+)")
 
-# Each key's value and line.
-Facts = dict[str, tuple[str, int]]
+
+@dataclass
+class _RawRun:
+    line: int
+    fields: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass
+class _RawReport:
+    year: str
+    settings: dict[str, str] = field(default_factory=dict)
+    # By benchmark, tune and iteration.
+    runs: dict[tuple[str, str, str], _RawRun] = field(default_factory=dict)
+
+    def holds(self, run: tuple[str, str, str], name: str) -> bool:
+        return run in self.runs and name in self.runs[run].fields
 
 
 def recognises(source: Source) -> bool:
@@ -21,50 +34,64 @@ def recognises(source: Source) -> bool:
 
 
 def read(source: Source) -> Reading:
-    reports: list[Facts] = [{}]
-    for number, line in enumerate(source.lines, start=1):
-        if fact := _FACT.fullmatch(line.strip()):
-            key = fact[1]
-            # A file states each of these once, so a second one starts another file.
-            if key in reports[-1] and (
-                key in ("basepeak", "metric", "size") or _OF_A_RUN.match(key)
-            ):
-                reports.append({})
-            reports[-1][key] = (fact[2].strip(), number)
-    runs = [_runs(facts, source) for facts in reports]
-    if not any(runs):
-        raise source.error("truncated: it ends before the first run; copy it again")
-    return reading_of(runs)
+    raws = _raw_reports(source)
+    if not raws or not all(raw.runs for raw in raws):
+        raise source.error("truncated: a report ends before its runs; copy the whole file again")
+    reading = spec.reading_of(source, [_report(source, raw) for raw in raws])
+    if not all(raw.settings.get("size") for raw in raws):
+        reading.warn("does not name its input size, which is taken to be ref")
+    return reading
 
 
-def _runs(facts: Facts, source: Source) -> list[Run]:
-    grouped: dict[tuple[str, str, str], dict[str, str]] = {}
-    lines = {}
-    for key, (value, line) in facts.items():
-        if match := _OF_A_RUN.fullmatch(key):
-            run = (f"{match[1]}.{match[2]}", match[3], match[4])
-            grouped.setdefault(run, {})[match[5]] = value
-            lines[run] = line
-    size = next(
-        (name for name in ("test", "train") if facts.get("size", ("", 0))[0].startswith(name)),
-        "ref",
-    )
-    runs = []
-    for run, fields in grouped.items():
-        name, tune, _ = run
-        status = fields.get("valid", "").upper()
-        if not status or (status == PASSED and not {"reported_time", "reported_sec"} & set(fields)):
-            raise source.error(
-                f"truncated: the run of {name} is incomplete; copy it again", lines[run]
-            )
-        rate = fields.get("rate", facts.get("rate", ("0", 0))[0]) == "1" or name.endswith("_r")
-        count = fields.get("copies", fields.get("clcopies")) if rate else fields.get("threads")
-        seconds = _seconds(fields) if status == PASSED else 0
-        runs.append(Run(name, tune, status, seconds, lines[run], rate, float(count or 1), size))
-    return runs
+def _raw_reports(source: Source) -> list[_RawReport]:
+    """Nothing marks the end of a report, so a key that comes again starts the next."""
+    reports: list[_RawReport] = []
+    for number, line in enumerate(source.lines, 1):
+        key, _, value = line.partition(":")
+        key = key.strip().lower()
+        if setting := _SETTING.fullmatch(key):
+            year, name = setting.groups()
+            if not reports or reports[-1].year != year or name in reports[-1].settings:
+                reports.append(_RawReport(year))
+            reports[-1].settings[name] = value.strip()
+        elif run_field := _RUN_FIELD.fullmatch(key):
+            year, benchmark, tune, iteration, name = run_field.groups()
+            run = (benchmark, tune, iteration)
+            if not reports or reports[-1].year != year or reports[-1].holds(run, name):
+                reports.append(_RawReport(year))
+            reports[-1].runs.setdefault(run, _RawRun(number)).fields[name] = value.strip()
+    return reports
 
 
-def _seconds(fields: dict[str, str]) -> float:
+def _report(source: Source, raw: _RawReport) -> spec.Report:
+    # Each run repeats most of the report's settings.
+    settings = next(iter(raw.runs.values())).fields | raw.settings
+    is_rate = settings.get("rate") == "1" or any(name.endswith("_r") for name, _, _ in raw.runs)
+    runs = [
+        _run(source, benchmark.replace("_", ".", 1), tune, run, is_rate)
+        for (benchmark, tune, _), run in raw.runs.items()
+    ]
+    label = settings.get("label") or settings.get("ext", "")
+    return spec.Report(is_rate, settings.get("size") or "ref", label, runs=runs)
+
+
+def _run(source: Source, benchmark: str, tune: str, raw: _RawRun, is_rate: bool) -> spec.Run:
+    fields, line = raw.fields, raw.line
+    status = fields.get("valid", "").upper()
+    if not status:  # It is a run's last field.
+        cause = f"truncated: a run of {benchmark[:40]} has no status"
+        raise source.error(f"{cause}; copy the whole file again", line)
+    copies = fields.get("copies") or fields.get("clcopies")
+    width = (copies if is_rate else fields.get("threads")) or "1"
+    if status != spec.SUCCESS and not width.isdecimal():
+        width = "1"
+    run = spec.Run(benchmark, tune, status, line, width=spec.width_of(source, width, line))
+    if status != spec.SUCCESS:
+        return run
     if "reported_time" in fields:
-        return float(fields["reported_time"])
-    return float(fields["reported_sec"]) + float(fields["reported_nsec"]) / 1e9
+        return run._replace(seconds=spec.seconds_of(source, fields["reported_time"], line))
+    whole, nanoseconds = (
+        spec.seconds_of(source, fields.get(name, ""), line)
+        for name in ("reported_sec", "reported_nsec")
+    )
+    return run._replace(seconds=whole + nanoseconds / 1e9)

@@ -1,17 +1,25 @@
-"""SPEC CPU 2006 and 2017 text reports. Their second table only repeats the selected runs."""
+"""SPEC CPU's text report: all runs, a line of `=`, the selected runs, and the suite's score."""
 
 import re
 from collections.abc import Iterator
 
+from mteanalysis.importers import spec
 from mteanalysis.importers.reading import Reading
 from mteanalysis.importers.source import Source
-from mteanalysis.importers.spec import BENCHMARK, PASSED, Run, reading_of
 
 _HEADER = re.compile(
-    r"^[ \t]*Benchmarks[ \t]+(Ref\.|Copies|Threads)[ \t]+Run Time\b", re.MULTILINE | re.IGNORECASE
+    r"^[ \t]*+Benchmarks[ \t]++(Ref\.|Copies|Threads)[ \t]++Run ?Time[ \t]++Rat"
+    r"[ \t\w]{1,80}?\1[ \t]++Run ?Time",
+    re.MULTILINE | re.IGNORECASE,
 )
-_STATUS = re.compile(r"\*|[A-Za-z]{1,2}")
-_TRUNCATED = "truncated: the table of runs does not end; copy the report again"
+_SCORE = re.compile(r"(?:Est\. +)?SPEC\S{0,30}20\d\d", re.IGNORECASE)
+_FOOTER = "for questions about this result"
+_STATUS = re.compile(r"[*?SX]|[A-Z]{2}")
+_SELECTED = "*"
+# SPEC prints these in place of the numbers of a result that it has withdrawn.
+_WITHDRAWN = {"NC", "NA", "CD"}
+# Base's status stands this far past the end of its ruled columns.
+_STATUS_WIDTH = 3
 
 
 def recognises(source: Source) -> bool:
@@ -19,51 +27,84 @@ def recognises(source: Source) -> bool:
 
 
 def read(source: Source) -> Reading:
-    reports: list[list[Run]] = []
-    start, above, first_column, tunes = 0, "", "", ""
-    for number, line in enumerate(source.lines, start=1):
-        words = line.split()
+    reports: list[spec.Report] = []
+    size = ""
+    lines = enumerate(source.lines, 1)
+    for _, line in lines:
         if header := _HEADER.match(line):
-            if start:
-                raise source.error(_TRUNCATED, start)
-            start, first_column, tunes = number, header[1].lower(), above.lower()
-            reports.append([])
-        elif start and line.strip().startswith("====="):
-            start = 0
-        elif start and words and BENCHMARK.fullmatch(words[0]):
-            reports[-1] += _runs(source, number, first_column, tunes)
-        above = line if words else above
-    if start:
-        raise source.error(_TRUNCATED, start)
-    reading = reading_of(reports)
+            reports.append(_table(source, lines, header[1].lower()))
+            reports[-1].size, size = size or _size_by_ratios(reports[-1]), ""
+        elif named := spec.INPUT_SIZE.search(line):
+            size = named[1]
+        elif line.strip().lower().startswith(_FOOTER):
+            # The banner stands at both ends of a report, and its second copy is not the next's.
+            if size and reports:
+                reports[-1].size = size
+            size = ""
+    if not reports:
+        raise source.error("has no table of SPEC results; use SPEC's own file")
+    reading = spec.reading_of(source, reports)
     reading.warn("a text report rounds its times; the run's .rsf or .csv has every digit")
     return reading
 
 
-def _runs(source: Source, number: int, first_column: str, tunes: str) -> Iterator[Run]:
-    """A line has base's figures and status, then peak's. Either may be absent."""
-    line = source.lines[number - 1]
-    name, *words = line.split()
-    groups: list[list[str]] = [[]]
-    for word in words:
-        groups[-1].append(word)
-        if _STATUS.fullmatch(word):
-            groups.append([])
-    if groups.pop() or len(groups) > 2:
-        raise source.error(f"truncated or damaged: the run of {name} has no status", number)
+def _size_by_ratios(report: spec.Report) -> str:
+    """Without the banner, all that shows is that other inputs than ref get no ratio."""
+    return "not-ref" if {run.ratio for run in report.runs if run.ratio} == {"--"} else "ref"
 
-    first_ends = len(line) - len(line.split(maxsplit=1)[1]) + len(words[0]) if words else 0
-    peak_only = len(groups) == 1 and "peak" in tunes and first_ends > tunes.index("peak")
-    for tune, (*figures, mark) in zip(["base", "peak"][peak_only:], groups, strict=False):
-        status, seconds, count, size = PASSED if mark == "*" else mark.upper(), 0.0, 1.0, "ref"
-        if status == PASSED:
-            if len(figures) < 2:
-                raise source.error(f"the run of {name} has no time; copy the report again", number)
-            seconds = float(figures[1])
-            count = 1 if first_column == "ref." else float(figures[0])
-            # Only the reference inputs get a ratio, and the report does not say which others ran.
-            size = "ref" if len(figures) > 2 and figures[2] != "--" else "not-ref"
-        is_rate = first_column == "copies"
-        yield Run(
-            name, tune, status, seconds, number, is_rate, count, size, " ".join([*figures, mark])
-        )
+
+def _table(source: Source, lines: Iterator[tuple[int, str]], first_column: str) -> spec.Report:
+    """Takes the lines of the first table, which is that of all runs unless no `=` line ends it."""
+    report = spec.Report(is_rate=first_column == "copies", selected_only=True)
+    base_ends: list[int] = []
+    for number, line in lines:
+        text = line.expandtabs().strip()
+        if not text:
+            continue
+        if not base_ends and text.startswith("---"):
+            ends = [dashes.end() for dashes in re.finditer("-+", text)][1:]
+            base_ends = ends[: len(ends) // 2]
+        elif text.startswith("==="):
+            report.selected_only = False
+            return report
+        elif _SCORE.match(text):
+            return report
+        elif not (base_ends and spec.BENCHMARK.match(text)):
+            cause = "truncated or damaged: the table does not end"
+            raise source.error(f"{cause}; copy the whole file again", number)
+        else:
+            report.runs += _runs(source, text, number, base_ends, first_column != "ref.")
+    raise source.error("truncated: it ends inside a table; copy the whole file again")
+
+
+def _runs(
+    source: Source, text: str, line: int, base_ends: list[int], has_width: bool
+) -> list[spec.Run]:
+    """A row is a name and, for base and for peak, some numbers and then a status."""
+    benchmark, *words = text.upper().split()
+    if _WITHDRAWN.intersection(words):
+        return [spec.Run(benchmark, "base", "NC", line)]
+    # Base is blank where peak has more runs.
+    start = len(text) - len(text[len(benchmark) :].lstrip())
+    tunes = list(spec.TUNES[start > base_ends[-1] + _STATUS_WIDTH :])
+    damaged = source.error("truncated or damaged row; copy the whole file again", line)
+    runs = []
+    numbers: list[str] = []
+    for word in words:
+        if not _STATUS.fullmatch(word):
+            numbers.append(word)
+            continue
+        status = spec.SUCCESS if word == _SELECTED else word
+        if not tunes or (status == spec.SUCCESS and not 3 <= len(numbers) <= len(base_ends)):
+            raise damaged
+        run = spec.Run(benchmark, tunes.pop(0), status, line)
+        if has_width and numbers and (status == spec.SUCCESS or numbers[0].isdecimal()):
+            run = run._replace(width=spec.width_of(source, numbers[0], line))
+        if status == spec.SUCCESS:
+            seconds = spec.seconds_of(source, numbers[1], line)
+            run = run._replace(seconds=seconds, ratio=numbers[2].rstrip("0").rstrip("."))
+        runs.append(run)
+        numbers = []
+    if numbers:
+        raise damaged
+    return runs
