@@ -179,7 +179,7 @@ def test_an_unknown_experiment_gets_the_generic_chapter(full_study):
         "SYNC over off is 1.200× (1.200 to 1.200) in time across 450 workloads. Verdict: slower"
         in page.answer
     )
-    assert "lonely has no variant beside its baseline" in page.answer
+    assert "lonely has no ratio" in page.answer
     assert f"{WORKLOAD} time 4.000 s" in page.text
     assert "The first 400 of 451 rows are shown" in page.text
     assert "Warm." in page.text

@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from support.importing import FIXTURES
+
 BEFORE = [10.1, 9.8, 10.4, 10.0, 9.9]
 AFTER = [12.2, 11.7, 12.9, 12.1]
 
@@ -104,6 +106,24 @@ def test_one_file_may_hold_both_arms(mte, hyperfine, tmp_path):
     (tmp_path / "wide").write_text("workload,sync,off\nw,3,1\nw,6,2\n")
     [row] = rows(mte("compare", "wide", "--format", "json"))
     assert (row["baseline"], row["variant"], row["ratio"]) == ("off", "sync", pytest.approx(3))
+
+
+def test_a_suites_workloads_are_not_arms(mte):
+    assert "holds one arm" in mte("compare", FIXTURES / "spec-csv" / "rate_base_peak.csv").err
+
+
+def test_a_loads_total_stands_for_its_parts_in_the_geomean(mte, tmp_path):
+    cells = [("Totals", "a=1", 2), ("Gets", "a=1", 100), ("other", "a=2", 8)]
+    lines = [f"servers,{name},{params},sample,1,{ratio}" for name, params, ratio in cells]
+    (tmp_path / "t").write_text("\n".join(["experiment,workload,params,kind,off,sync", *lines, ""]))
+    geomean = rows(mte("compare", "t", "--format", "json"))[-1]
+    assert (geomean["workload"], geomean["ratio"]) == ("geomean", pytest.approx(4))
+    assert "missing" not in geomean["warnings"]
+
+
+def test_workloads_taken_for_summaries_are_named(mte, tmp_path):
+    (tmp_path / "t").write_text("workload,off,sync\nsort,1,1\ntotal,1,3\n")
+    assert "took 'total' for summaries; to keep" in mte("compare", "t").err
 
 
 def test_two_formats_and_two_units(mte, hyperfine, numbers, tmp_path):

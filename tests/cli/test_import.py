@@ -65,6 +65,41 @@ def test_importing_a_file_twice_adds_nothing_even_under_another_name(mte, study,
     assert "adds nothing" in again.err
 
 
+def test_the_same_text_saved_otherwise_adds_nothing_and_cannot_change_its_unit(mte, study):
+    (study / "a").write_text("10\n11\n")
+    (study / "b").write_bytes("10\r\n11\r\n".encode("utf-16"))
+    flags = [*LABELS, "--variant", "off", "--workload", "w", "--unit"]
+    mte("import", "a", *flags, "s")
+    assert "adds nothing" in mte("import", "b", *flags, "s").err
+    assert "was imported with the unit s" in mte("import", "a", *flags, "ms").err
+    assert mine(study).rows["value"].tolist() == [10, 11]
+
+
+def test_importing_again_can_name_the_baseline_and_never_doubles_a_cell(mte, study):
+    (study / "t").write_text("workload,variant,value,unit\nw,old,1,s\nw,new,2,s\n")
+    assert "has no baseline 'off' yet" in mte("import", "t", *LABELS).err
+    assert "Next: mte build" in mte("import", "t", *LABELS, "--baseline", "old").err
+    assert json.loads(mte("overhead", "app", "--format", "json").out)[0]["ratio"] == pytest.approx(
+        2
+    )
+    assert "1 rows under other labels" in mte("import", "t", *LABELS, "--rename", "old=off").err
+    assert mine(study).rows["variant"].tolist() == ["old", "new", "off"]
+
+
+@pytest.mark.parametrize(
+    ("more", "doubt"),
+    [
+        (["--device", "Board"], "did you mean 'board'?"),
+        (["--device", "other"], "on other big has no baseline 'off'"),
+        (["--variant", "asnyc"], "did you mean 'async'?"),
+        (["--experiment", "spec2006"], "will show './app' as a benchmark of spec2006"),
+    ],
+)
+def test_a_doubtful_label_is_pointed_out(mte, runs, more, doubt):
+    assert "warning" not in mte("import", runs("a", [1, 2]), *LABELS, "--variant", "off").err
+    assert doubt in mte("import", runs("b", [3, 4]), *LABELS, "--variant", "sync", *more).err
+
+
 def test_more_runs_are_further_invocations_and_edits_by_hand_stay(mte, study, runs):
     mte("import", runs("a", [1, 2]), *LABELS, "--variant", "off")
     (mine(study).folder / "notes.txt").write_text("fan on")

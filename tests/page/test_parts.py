@@ -36,8 +36,8 @@ def test_a_core_in_two_datasets_is_two_series():
     rows = [("b", "pixel8", "perf", ""), ("a", "zed", "x", "O3"), ("a", "pixel8", "perf", "")]
     table = pd.DataFrame(rows, columns=["dataset", "device", "core", "condition"])
     assert list(with_series(table)["series"]) == [
-        "Pixel 8 perf (a)",
-        "Pixel 8 perf (b)",
+        "Pixel 8 perf (data: a)",
+        "Pixel 8 perf (data: b)",
         "zed x (-O3)",
     ]
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from mteanalysis.analysis.arms import estimate_of
-from mteanalysis.data.experiments import describe
+from mteanalysis.data.experiments import LOAD_TOTAL, describe
 from mteanalysis.data.schema import GEOMEAN
 from mteanalysis.stats.welch import average
 
@@ -23,10 +23,19 @@ def workload_names(cells: pd.DataFrame) -> pd.Series:
     return workload.where(params == "", workload + " (" + params + ")")
 
 
+def without_parts(cells: pd.DataFrame) -> pd.DataFrame:
+    """A load test may report its total beside each kind of request; only the total counts."""
+    is_total = (cells["experiment"] == "servers") & (cells["workload"] == LOAD_TOTAL)
+    if not is_total.any():
+        return cells
+    load = [column for column in ("dataset", *FAMILY, "params") if column in cells]
+    return cells[is_total | ~is_total.groupby([cells[column] for column in load]).transform("any")]
+
+
 def geomean_rows(cells: pd.DataFrame, arms: pd.DataFrame) -> pd.DataFrame:
     """A row for each family of several workloads, unless its source prints the geomean itself."""
     suites = [name for name in cells["experiment"].unique() if describe(name).has_geomean]
-    cells = cells[cells["experiment"].isin(suites)]
+    cells, arms = without_parts(cells[cells["experiment"].isin(suites)]), without_parts(arms)
     families = cells.assign(printed=cells["workload"] == GEOMEAN).groupby(FAMILY)["printed"]
     cells = cells[(families.transform("size") > 1) & ~families.transform("any")]
     if cells.empty:

@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from mteanalysis.analysis.geomeans import without_parts
 from mteanalysis.data.experiments import describe
 from mteanalysis.data.schema import HARDWARE_EVIDENCE
 from mteanalysis.data.settings import Settings
@@ -15,6 +16,7 @@ WORKLOAD = ["workload", "params"]
 def program_ratios(table: pd.DataFrame) -> pd.DataFrame:
     """`table` holds the ratios of every dataset, with a `primary` column."""
     programs = [e for e in table["experiment"].unique() if describe(e).family == "programs"]
+    table = without_parts(table)
     return table[
         table["experiment"].isin(programs)
         & table["primary"]

@@ -12,6 +12,8 @@ from mteanalysis.importers.labels import Labels, labelled
 
 # Names by which people mark the untreated arm.
 _BASELINES = (DEFAULT_BASELINE, "baseline", "base", "none", "before", "old")
+# These tools are often given each arm as a command or benchmark; a suite's workloads are no arms.
+_LISTS_ARMS = ("hyperfine", "criterion", "perf")
 _PLACE = ("experiment", "device", "core", "condition")
 
 
@@ -28,14 +30,16 @@ def _say(message: str) -> None:
 def arms_of_one(file: ResultFile, labels: Labels, against: str, variant: str) -> list[Arm]:
     """The baseline, then each other arm. Arms are the file's variants, or its workloads."""
     rows = labelled(file, labels)
-    if rows["variant"].nunique() < 2:
+    if rows["variant"].nunique() < 2 and (against or file.format in _LISTS_ARMS):
         rows = labelled(file, Labels(labels.given, as_variants=True))
         # A parameter that is part of what tells the commands apart would keep them from pairing.
         if (rows.groupby("variant")["params"].nunique() == 1).all():
             rows["params"] = rows["params"].map(lambda _: "")
     names = [name for name in rows["variant"].unique() if name]
     if len(names) < 2:
-        raise MteError(f"{file.path}: holds one arm; give a second file to compare it with")
+        raise MteError(
+            f"{file.path}: holds one arm; give a second file, or name an arm with --against"
+        )
     if against:
         baseline = _pick(file, names, against)
     else:
@@ -66,6 +70,8 @@ def arms_of_two(files: list[ResultFile], labels: Labels, against: str, variant: 
     # Two files may differ in anything: that is what is being compared.
     for column in (*_PLACE, "workload"):
         held = [list(arm.rows[column].unique()) for arm in arms]
+        if column == "workload" and set(arms[0].rows["params"]).isdisjoint(arms[1].rows["params"]):
+            continue  # Another load or size is other work, whatever it is called.
         if all(len(names) == 1 for names in held) and held[0] != held[1]:
             if all(names[0] for names in held):
                 _say(f"comparing {column} {held[1][0]!r} with {held[0][0]!r}, each file's only one")
@@ -75,6 +81,8 @@ def arms_of_two(files: list[ResultFile], labels: Labels, against: str, variant: 
 
 
 def _pick(file: ResultFile, names: list[str], wanted: str) -> str:
+    if not any(names):
+        raise MteError(f"{file.path}: names no variants to pick {wanted!r} from; drop that option")
     if wanted.lower() not in names:
         raise MteError(
             f"{file.path}: has no arm {wanted!r}; {nearest(wanted, filter(None, names))}"

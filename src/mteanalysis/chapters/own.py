@@ -46,7 +46,8 @@ class Own(Chapter):
         ratios = self._ratios(experiment)
         if ratios.empty:
             yield phrase(
-                "**{name}** has no variant beside its baseline, and so no ratio.", name=experiment
+                "**{name}** has no ratio: it lacks either a baseline or another variant.",
+                name=experiment,
             )
         for (series, variant), rows in ratios.groupby(["series", "variant"], sort=False):
             whole = list(rows.itertuples())[-1]

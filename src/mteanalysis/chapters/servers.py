@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from markupsafe import Markup
 
+from mteanalysis.analysis.geomeans import without_parts
 from mteanalysis.chapters.suites import ratio_table, suite_figure, workloads
 from mteanalysis.data.variants import variant_title
 from mteanalysis.page.chapter import Chapter
@@ -17,7 +18,7 @@ class Servers(Chapter):
 
     @section
     def answer(self) -> Iterator[Markup]:
-        cells = workloads(with_series(self.runs("servers")))
+        cells = workloads(with_series(without_parts(self.runs("servers"))))
         public = say(
             "**No raw runs of servers are public,** so the papers’ figures below are quoted and "
             "not checked."

@@ -7,7 +7,8 @@ from mteanalysis.cli.output import Format, FormatOption, print_table
 
 _HEADINGS = ["what", "dataset", "experiment", "device", "core", "condition", "variant", "metric"]
 _COLUMNS = [
-    "claim", "workload", "params", "change", "old_ratio", "new_ratio", "old_verdict", "new_verdict",
+    "claim", "workload", "params", "change", "old_ratio", "old_low", "old_high", "old_verdict",
+    "new_ratio", "new_low", "new_high", "new_verdict",
 ]  # fmt: skip
 
 

@@ -23,6 +23,10 @@ POLYBENCH = (
 INSTRUCTIONS = ("ldr", "str", "ldg", "stg", "st2g", "stzg", "stz2g", "stgp", "dcgva")
 
 
+# The workload under which memtier sums up the commands of one load.
+LOAD_TOTAL = "Totals"
+
+
 class Experiment(NamedTuple):
     title: str
     # programs: whole programs with a tagged heap. These answer "what does MTE cost?".

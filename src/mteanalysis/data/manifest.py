@@ -12,6 +12,8 @@ class ImportedFile(BaseModel):
 
     name: str
     sha256: str
+    # A hash of its text, which saving it in another encoding or with other line ends keeps.
+    content: str
     format: str
     labels: dict[str, str] = Field(default_factory=dict)
 

@@ -29,6 +29,7 @@ class ResultFile:
     path: Path
     format: str
     sha256: str
+    content: str  # A hash of the text, however it was saved.
     # A dataset's columns, indexed by line number (0 where there is none). Labels may be empty.
     rows: pd.DataFrame
     manifest: dict[str, Any]
@@ -61,7 +62,9 @@ def read_results(
         warnings.warn(f"{path}: {message}", MteWarning, stacklevel=2)
     # A folder has no bytes of its own, so what it holds stands for it.
     content = source.content or rows.to_csv(index=False).encode()
-    return ResultFile(path, name, hashlib.sha256(content).hexdigest(), rows, reading.manifest)
+    text = source.text.strip().encode() if source.content and not source.is_zip else content
+    of_bytes, of_text = (hashlib.sha256(each).hexdigest() for each in (content, text))
+    return ResultFile(path, name, of_bytes, of_text[:16], rows, reading.manifest)
 
 
 def _choose(source: Source, chosen: str) -> str:

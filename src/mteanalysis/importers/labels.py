@@ -83,7 +83,7 @@ def _with_flag(file: ResultFile, rows: pd.DataFrame, column: str, name: str) -> 
     if column == "unit":
         name = spell_unit(name)
         if name not in UNITS:
-            raise MteError(f"unknown unit {name!r}; {nearest(name, UNITS)}")
+            raise MteError(f"unknown unit {name!r}; use score, or one of {', '.join(UNITS)}")
     if (labels == "").any():
         return labels.map(lambda label: label or name)
     if own == [name] or (len(own) == 1 and column not in ("unit", "direction")):

@@ -66,3 +66,23 @@ def _pool_summaries(rows: pd.DataFrame) -> pd.DataFrame:
         rows.loc[parts.index[0], ["value", "n", "sd"]] = list(whole)
         rows = rows.drop(parts.index[1:])
     return rows
+
+
+def not_yet_held(held: pd.DataFrame, rows: pd.DataFrame, path: Path) -> pd.DataFrame:
+    """Of a file that was imported before, the rows whose cells do not have their values."""
+    as_text = dict.fromkeys([*CELL, "unit", "direction"], "str")
+    own = rows.astype(as_text).reset_index(drop=True)
+    stored = held.astype(as_text).drop_duplicates([*CELL, "value"])
+    both = own.merge(stored, how="left", on=[*CELL, "value"], suffixes=("", "_held"))
+    found = both["unit_held"].notna()
+    for column in ("unit", "direction"):
+        if len(other := both[found & (both[column] != both[f"{column}_held"])]):
+            raise MteError(
+                f"{path}: was imported with the {column} {other[f'{column}_held'].iloc[0]}; to "
+                "change that, edit the dataset's table, or import into a new dataset"
+            )
+    # Summaries of one cell are pooled, so their own values are not there to be found.
+    pooled_in = (own["kind"] == "summary") & pd.MultiIndex.from_frame(own[CELL]).isin(
+        pd.MultiIndex.from_frame(stored[CELL])
+    )
+    return rows[~(found | pooled_in).groupby([own[c] for c in CELL]).transform("all").to_numpy()]

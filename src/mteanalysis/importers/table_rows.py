@@ -47,6 +47,8 @@ def measured_rows(source: Source, grid: Grid, roles: Roles, reading: Reading) ->
 
     summaries = _summaries(grid, roles)
     reading.leave_out("summary rows", int(summaries.sum()))
+    if "workload" in roles.named and summaries.any():
+        _name_dropped_workloads(grid.columns[roles.named["workload"]], summaries, reading)
     grid = grid.take(~summaries)
 
     failed = np.zeros(len(grid.lines), bool)
@@ -153,6 +155,16 @@ def warn_if_cut_short(numbers: Column, line: int, reading: Reading) -> None:
         alike = numbers.matches(rf".*[.,]\d{{{len(decimals[1])}}}")
         if alike[:-1].all() and not alike[-1] and len(numbers[-1]) < len(numbers[-2]):
             reading.warn(f"line {line} ends in {numbers[-1]!r}, which may be truncated; check it")
+
+
+def _name_dropped_workloads(workloads: Column, summaries: Mask, reading: Reading) -> None:
+    """A real workload may be called `sum` or `total`, so the user must see which went."""
+    kept = workloads.take(~summaries).labels().unique()
+    if gone := [name for name in workloads.take(summaries).labels().unique() if name not in kept]:
+        reading.warn(
+            f"took {', '.join(map(repr, gone[:8]))} for summaries; to keep such a workload, add a "
+            "column `kind` that says sample"
+        )
 
 
 def _summaries(grid: Grid, roles: Roles) -> Mask:

@@ -83,7 +83,9 @@ def with_series(table: pd.DataFrame) -> pd.DataFrame:
     variants = table["variant"] if "variant" in table else [""] * len(table)
     names, order = [], []
     for row, variant, several in zip(table.itertuples(), variants, shared, strict=True):
-        detail = ", ".join(filter(None, [condition_title(row.condition), row.dataset * several]))
+        detail = ", ".join(
+            filter(None, [condition_title(row.condition), f"data: {row.dataset}" * several])
+        )
         names.append(core_title(row.device, row.core) + (f" ({detail})" if detail else ""))
         order.append(
             (core_order(row.device, row.core), row.condition, row.dataset, variant_order(variant))

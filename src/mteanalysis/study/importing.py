@@ -14,9 +14,10 @@ from mteanalysis.data.dataset import Dataset, dataset_folders, read_dataset, wri
 from mteanalysis.data.manifest import ImportedFile, Manifest
 from mteanalysis.data.schema import MANIFEST_FILE, TABLE_FILE
 from mteanalysis.errors import MteError, MteWarning
+from mteanalysis.importers.doubts import doubts, next_step
 from mteanalysis.importers.files import ResultFile
 from mteanalysis.importers.labels import Labels, labelled, require_labels
-from mteanalysis.importers.merging import appended, checked
+from mteanalysis.importers.merging import appended, checked, not_yet_held
 from mteanalysis.study.guard import exclusive
 from mteanalysis.study.repository import ensure_repository
 from mteanalysis.study.tracking import DRAFT_FOLDER, put_in_place, require_current
@@ -62,17 +63,22 @@ def import_files(
         table, added = held.rows if held else None, 0
         for file, rows in incoming:
             record = _record(file, rows)
-            if not _is_new(record, manifest, file, say):
-                continue
-            manifest = _extended(manifest, file, record, rows, into)
-            table, added = appended(table, rows, file.path), added + len(rows)
-        if manifest and table is not None and added:
+            manifest = _extended(manifest, file, rows, into)
+            if table is not None and record.content in {each.content for each in manifest.imports}:
+                rows = _repeated(table, rows, file, say)
+            if len(rows):
+                for doubt in doubts(rows, table):
+                    warnings.warn(f"{file.path}: {doubt}", MteWarning, stacklevel=2)
+                manifest = manifest.model_copy(update={"imports": [*manifest.imports, record]})
+                table, added = appended(table, rows, file.path), added + len(rows)
+        if manifest and table is not None and (held is None or manifest != held.manifest):
             if held:  # Whatever else the user keeps in the folder stays.
                 rewritten = shutil.ignore_patterns(MANIFEST_FILE, TABLE_FILE)
                 shutil.copytree(folder, study / DRAFT_FOLDER, symlinks=True, ignore=rewritten)
             write_dataset(study / DRAFT_FOLDER, manifest, table)
             put_in_place(study, into.name, guard)
-            say(f"Imported {added:,} rows into {folder}. {_next_step(manifest, table)}")
+            done = f"Imported {added:,} rows into" if added else "Changed the manifest of"
+            say(f"{done} {folder}. {next_step(manifest, table)}")
 
 
 def _existing(study: Path, folder: Path) -> Dataset | None:
@@ -91,6 +97,7 @@ def _record(file: ResultFile, rows: pd.DataFrame) -> ImportedFile:
     return ImportedFile(
         name=file.path.absolute().name.encode(errors="replace").decode(),
         sha256=file.sha256,
+        content=file.content,
         format=file.format,
         labels={
             column: ", ".join(held) if len(held) <= _MOST_RECORDED else f"{len(held)} names"
@@ -100,23 +107,21 @@ def _record(file: ResultFile, rows: pd.DataFrame) -> ImportedFile:
     )
 
 
-def _is_new(
-    record: ImportedFile, manifest: Manifest | None, file: ResultFile, say: Callable[[str], None]
-) -> bool:
-    same = [each for each in (manifest.imports if manifest else []) if each.sha256 == record.sha256]
-    if any(each.labels == record.labels for each in same):
-        say(f"{file.path}: imported already, so it adds nothing.")
-        return False
-    if same:
-        message = f"{file.path}: the dataset already has this file's runs, under other labels"
+def _repeated(
+    table: pd.DataFrame, rows: pd.DataFrame, file: ResultFile, say: Callable[[str], None]
+) -> pd.DataFrame:
+    rows = not_yet_held(table, rows, file.path)
+    if len(rows):
+        message = f"{file.path}: the dataset also has these {len(rows):,} rows under other labels"
         warnings.warn(message, MteWarning, stacklevel=3)
-    return True
+    else:
+        say(f"{file.path}: imported already, so it adds nothing.")
+    return rows
 
 
 def _extended(
     manifest: Manifest | None,
     file: ResultFile,
-    record: ImportedFile,
     rows: pd.DataFrame,
     into: Destination,
 ) -> Manifest:
@@ -128,7 +133,6 @@ def _extended(
         )
     own: dict[str, Any] = manifest.model_dump(exclude_defaults=True) if manifest else {}
     fields: dict[str, Any] = file.manifest | {"evidence": stated or "measured"} | own
-    fields["imports"] = [*own.get("imports", []), record]
     fields["caveats"] = list(
         dict.fromkeys(own.get("caveats", []) + file.manifest.get("caveats", []))
     )
@@ -138,16 +142,3 @@ def _extended(
             name: baseline for name in rows["variant"].unique() if name != baseline
         }
     return Manifest.model_validate(fields)
-
-
-def _next_step(manifest: Manifest, rows: pd.DataFrame) -> str:
-    variants = set(rows["variant"].unique())
-    wanted = {manifest.baseline_of(name) for name in variants} - {None}
-    if not wanted:
-        return "Import another variant to get ratios."
-    if not wanted & variants:
-        return (
-            f"Ratios need the baseline {', '.join(sorted(map(str, wanted)))}: import its runs, or "
-            "name another with --baseline."
-        )
-    return "Next: mte build"
