@@ -1,6 +1,7 @@
 """`mte overhead` on large tables of random times, beside pandas merely reading the same file."""
 
 import random
+import subprocess
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -35,11 +36,9 @@ def run(scratch: Path) -> Iterator[Line]:
 def _study(scratch: Path, rows: int, runs: int) -> Path:
     """Written a line at a time, for a child's peak memory starts from this process's."""
     study = scratch / f"{rows}-{runs}"
+    subprocess.run([MTE, "init", study], check=True, capture_output=True)
     dataset = study / "data" / "measured" / "large"
     dataset.mkdir(parents=True)
-    (study / "book").mkdir()
-    (study / "book" / "_toc.yml").touch()
-    (study / "dvc.yaml").touch()
     (dataset / "dataset.yaml").write_text("format: 1\nevidence: modelled\n")
     noise = random.Random(0)
     with (dataset / "measurements.csv").open("w") as table:

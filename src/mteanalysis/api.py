@@ -24,7 +24,7 @@ def measurements(
     experiment: str | None = None, *, dataset: str | None = None, study: Folder = None
 ) -> pd.DataFrame:
     """The validated rows, with their `dataset` and `evidence`."""
-    datasets = _read(choose_study(study), dataset)
+    datasets = _read(choose_study(study), dataset, experiment)
     if experiment is None:
         selection = [(each, each.rows) for each in datasets]
     else:
@@ -60,7 +60,7 @@ def overhead(
         "metric": metric,
     }
     table = overheads.overhead(
-        _read(root, dataset), read_settings(root), experiment, labels, estimator
+        _read(root, dataset, experiment), read_settings(root), experiment, labels, estimator
     )
     return table[ratios.COLUMNS].astype({"n": "Int64", "n_baseline": "Int64"})
 
@@ -94,9 +94,9 @@ def audit(file: Folder = None, *, study: Folder = None) -> pd.DataFrame:
     return audits.audit_table(audits.audit(files, read_datasets(root), read_settings(root)))
 
 
-def _read(study: Path, dataset: str | None) -> list[Dataset]:
+def _read(study: Path, dataset: str | None, experiment: str | None) -> list[Dataset]:
     if dataset is None:
-        return read_datasets(study)
+        return read_datasets(study, experiment)
     folders = dataset_folders(study)
     if dataset not in folders:
         raise MteError(f"no dataset {dataset!r}; {nearest(dataset, folders)}")

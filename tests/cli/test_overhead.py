@@ -147,3 +147,11 @@ def test_outside_a_study_it_reads_the_published_data(tmp_path, monkeypatch, mte)
     assert status == 0
     assert ["456.hmmer", "6.636"] in [line.split()[:2] for line in out.splitlines()]
     assert "published data" in err
+
+
+def test_a_table_that_lost_its_experiment_column_is_not_passed_over(mte, study):
+    rows = suite({"w": {"sync": 2}})
+    add_dataset(study, "whole", rows)
+    table = add_dataset(study, "broken", rows) / "measurements.csv"
+    table.write_text("".join(line.partition(",")[2] for line in table.read_text().splitlines(True)))
+    assert "missing column 'experiment'" in mte("overhead", "suite").err

@@ -35,10 +35,10 @@ def print_table(
 
     Numbers have three decimals, or in `exact` all their digits, or in `significant` four.
     """
-    from mteanalysis.data import spreadsheet
+    from mteanalysis.data.writing import csv_blocks
 
     if output is Format.CSV:
-        sys.stdout.write(spreadsheet.to_csv(table, float_format="%.15g"))
+        sys.stdout.writelines(csv_blocks(table))
     elif output is Format.JSON:
         print(table.to_json(orient="records", double_precision=15))
     else:

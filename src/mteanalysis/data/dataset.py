@@ -10,12 +10,14 @@ import yaml
 
 from mteanalysis.data.manifest import DEFAULT_BASELINE, Manifest
 from mteanalysis.data.pointers import TRACKED, advice, tracked_states
-from mteanalysis.data.schema import FORMAT_VERSION, MANIFEST_FILE, TABLE_FILE
+from mteanalysis.data.schema import COLUMNS, FORMAT_VERSION, MANIFEST_FILE, TABLE_FILE
 from mteanalysis.data.table import read_table
 from mteanalysis.data.textfile import read_versioned, write_whole
 from mteanalysis.data.validation import validate_rows
 from mteanalysis.data.writing import csv_blocks
 from mteanalysis.errors import MteError, MteWarning
+
+_SMALL_TABLE_BYTES = 2**22
 
 SHELVES = ("published", "measured")
 
@@ -49,7 +51,9 @@ def _warn_of_misspelt_variants(manifest: Manifest, rows: pd.DataFrame, path: Pat
 
 def write_dataset(folder: Path, manifest: Manifest, rows: pd.DataFrame) -> None:
     """Writes a dataset. Columns that `rows` lacks are left empty."""
-    write_whole(folder / TABLE_FILE, b"".join(csv_blocks(rows)))
+    write_whole(
+        folder / TABLE_FILE, b"".join(map(str.encode, csv_blocks(rows.reindex(columns=COLUMNS))))
+    )
     fields = {"format": FORMAT_VERSION, **manifest.model_dump(exclude_defaults=True)}
     text = yaml.safe_dump(fields, sort_keys=False, allow_unicode=True, width=96)
     write_whole(folder / MANIFEST_FILE, text.encode())
@@ -68,8 +72,23 @@ def dataset_folders(study: Path) -> dict[str, Path]:
     return dict(sorted(folders.items()))
 
 
-def read_datasets(study: Path) -> list[Dataset]:
+def read_datasets(study: Path, experiment: str | None = None) -> list[Dataset]:
+    """All of them; or, to save time, leaving out some that plainly lack `experiment`."""
     for folder, state in tracked_states(study).items():
         if state != TRACKED:
             warnings.warn(advice(folder, state), MteWarning, stacklevel=2)
-    return [read_dataset(folder) for folder in dataset_folders(study).values()]
+    folders = list(dataset_folders(study).values())
+    likely = [read_dataset(f) for f in folders if experiment is None or _may_hold(f, experiment)]
+    if experiment is None or any((each.rows["experiment"] == experiment).any() for each in likely):
+        return likely
+    return list(map(read_dataset, folders))  # The error will offer the nearest names.
+
+
+def _may_hold(folder: Path, experiment: str) -> bool:
+    """False only for a small table, as we write them, in which the name does not occur."""
+    table = folder / TABLE_FILE
+    if not table.is_file() or table.stat().st_size > _SMALL_TABLE_BYTES:
+        return True
+    header, _, rows = table.read_bytes().partition(b"\n")
+    usual = header == ",".join(COLUMNS).encode() and bool(rows.strip())
+    return not usual or experiment.encode(errors="replace") in rows.lower()

@@ -1,7 +1,6 @@
-"""Spells a dataset's rows as CSV, in Arrow: pandas would take seconds for a million rows."""
+"""Spells a table as CSV, in Arrow: pandas would take seconds for a million rows."""
 
-import csv
-import io
+import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -10,20 +9,21 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mteanalysis.data import spreadsheet
-from mteanalysis.data.schema import COLUMNS, LABELS
 
 _ROWS_AT_ONCE = 200_000
+_NEEDS_QUOTES = re.compile('[",\r\n]')
 
 
-def csv_blocks(rows: pd.DataFrame) -> Iterator[bytes]:
-    """Columns that `rows` lacks are left empty."""
-    yield (",".join(COLUMNS) + "\n").encode()
-    table = rows.reindex(columns=COLUMNS)
+def csv_blocks(table: pd.DataFrame) -> Iterator[str]:
+    """Numbers have every digit, and text is safe to open in a spreadsheet."""
+    yield ",".join(map(_quoted, table.columns)) + "\n"
     for start in range(0, len(table), _ROWS_AT_ONCE):
         block = table.iloc[start : start + _ROWS_AT_ONCE]
-        cells = [(_labels if name in LABELS else _numbers)(block[name]) for name in COLUMNS]
+        cells = [
+            (_numbers if each.dtype.kind in "iuf" else _labels)(each) for _, each in block.items()
+        ]
         lines = pc.binary_join_element_wise(*cells, ",", null_handling="replace")
-        yield ("\n".join(lines.to_pylist()) + "\n").encode()
+        yield "\n".join(lines.to_pylist()) + "\n"
 
 
 def _labels(labels: pd.Series) -> pa.Array:
@@ -33,11 +33,7 @@ def _labels(labels: pd.Series) -> pa.Array:
 
 
 def _quoted(text: str) -> str:
-    if not text:
-        return text
-    line = io.StringIO()
-    csv.writer(line).writerow([text])
-    return line.getvalue().removesuffix("\r\n")
+    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
 
 
 def _numbers(numbers: pd.Series) -> pa.Array:
