@@ -63,15 +63,15 @@ void read_settings(void) {
     settings.policy = *policy;
 
     const char *tags = settings.tags_name = variable("MTE_TAGS", BUILT_TAGS);
-    const bool analog = strcmp(tags, "hakc") == 0;
-    mte_mode mode = MODE_OFF;
-    if (!analog && !mte_parse_mode(tags, &mode)) {
-        refuse("MTE_TAGS=", tags, " is not one of off, hakc, unchecked, async, asymm and sync");
+    const bool analog = strcmp(tags, "hakc") == 0, unused = strcmp(tags, "unused") == 0;
+    mte_mode mode = unused ? MODE_SYNC : MODE_OFF;
+    if (!analog && !unused && !mte_parse_mode(tags, &mode)) {
+        refuse("MTE_TAGS=", tags, " is not off, hakc, unused, unchecked, async, asymm or sync");
     }
     if (!mte_enter(mode)) {
         refuse("this machine has no MTE for ", tags, "; set MTE_TAGS to hakc or off");
     }
-    settings.marks = analog ? MARK_HAKC : mode == MODE_OFF ? MARK_NONE : MARK_MTE;
+    settings.marks = analog ? MARK_HAKC : unused || mode == MODE_OFF ? MARK_NONE : MARK_MTE;
     prepare_marking(settings.marks);
     settings.seed = chosen_seed();
 }

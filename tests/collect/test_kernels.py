@@ -74,7 +74,7 @@ def test_the_timers_rate_is_true(arch):
 
 
 def printing(output):
-    return Outcome(*[0] * 8, json.dumps(output), "")
+    return Outcome(*[0] * 8, json.dumps(output).encode(), "")
 
 
 def test_samples_are_nanoseconds_for_each_operation_without_the_warm_up():

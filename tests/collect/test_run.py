@@ -84,6 +84,7 @@ def test_into_keeps_every_metric_and_refuses_another_program(mte, untracked, mon
         ("kill -SEGV $$", [], "Segmentation fault"),
         ("sleep 60", ["--timeout=0.2"], "timed out"),
         ("echo $$", [], "a different result"),
+        (r"[ -e seen ] && printf '\376' || printf '\377'; touch seen", [], "a different result"),
         ("echo >> runs; [ $(wc -l < runs) -lt 4 ]", [], "exit status 1"),
     ],
 )

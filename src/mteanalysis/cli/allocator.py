@@ -6,7 +6,7 @@ from mteanalysis.data.variants import POLICIES
 
 EPILOG = (
     f"MTE_POLICY is default, {', '.join(POLICIES)}. MTE_TAGS is sync (the default), async, asymm, "
-    "unchecked, hakc or off."
+    "unchecked, unused, hakc or off."
 )
 
 

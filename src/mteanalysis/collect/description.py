@@ -4,7 +4,6 @@ from importlib import metadata
 
 from mteanalysis.collect.plans import Plan
 from mteanalysis.collect.preparation import Setup
-from mteanalysis.collect.programs.task import ProgramTask
 from mteanalysis.data.manifest import DEFAULT_BASELINE, Baselines, Manifest
 
 
@@ -47,8 +46,7 @@ def _caveats(setup: Setup) -> list[str]:
         "MTE was enabled in the hardware and the kernel throughout, so off has whatever that "
         "alone costs.": found.mte,
         "This device has no MTE, so no run here is tagged.": not found.mte,
-        "Every variant of a program, off too, is static and has this project's allocator. The C "
-        "library is not rewritten.": any(isinstance(task, ProgramTask) for _, task in setup.work),
+        **{caveat: True for _, task in setup.work for caveat in task.caveats()},
         "The kernel's own memory was tagged (kasan=on).": "kasan=on" in found.command_line.split(),
     }
     return [caveat for caveat, holds in caveats.items() if holds]

@@ -9,7 +9,7 @@ from mteanalysis.collect.kernels.values import Number
 from mteanalysis.collect.plans import Entry
 from mteanalysis.collect.tasks import Command, Outcome, Reading, Sample, Task
 from mteanalysis.collect.toolchain import Recipe, build
-from mteanalysis.collect.treatments import TREATMENTS
+from mteanalysis.collect.treatments import TREATMENTS, UNUSED
 from mteanalysis.data.experiments import FAULTS
 from mteanalysis.errors import MeasurementError, MteError
 
@@ -34,7 +34,7 @@ def detection_tasks(entry: Entry, variants: list[str]) -> list[Task]:
     amounts = spelled(_PARAMS, entry.params)
     [trials] = spelled(_OPTIONS, {name: [text] for name, text in entry.options.items()})["trials"]
     # `off` shows that nothing but a tag catches these faults.
-    tagged = [name for name in variants if TREATMENTS[name].mode != "off"]
+    tagged = [name for name in variants if TREATMENTS[name].mode not in ("off", UNUSED)]
     return [
         DetectionTask(
             experiment=DETECTION,

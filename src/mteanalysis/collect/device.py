@@ -76,8 +76,7 @@ class Device:
         *numbers, output, errors = self._ask(
             "run", *settings, str(len(variables)), *variables, *launcher, *map(there, command.words)
         )
-        texts = (text.decode(errors="replace") for text in (output, errors))
-        return Outcome._make([*map(int, numbers), *texts])
+        return Outcome._make([*map(int, numbers), output, errors.decode(errors="replace")])
 
     def shell(self, script: str) -> str:
         """What the script prints, whether or not it succeeds."""

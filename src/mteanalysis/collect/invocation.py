@@ -11,7 +11,7 @@ from mteanalysis.collect.plans import Plan
 from mteanalysis.collect.preparation import Setup
 from mteanalysis.collect.schedule import Run
 from mteanalysis.collect.sensors import State, throttling
-from mteanalysis.collect.tasks import Sample
+from mteanalysis.collect.tasks import Sample, Site, Task
 from mteanalysis.data.schema import THROTTLED
 from mteanalysis.errors import MeasurementError, MteWarning
 
@@ -26,24 +26,29 @@ _TRIES_AWAKE = 3
 class Invoker:
     def __init__(self, setup: Setup, plan: Plan) -> None:
         self._setup, self._plan = setup, plan
+        self._site = Site(setup.device, setup.found, plan.timeout)
+        self._readied: dict[int, Task] = {}
         self._cool_to = plan.cool_to or (setup.sensors.state([]).celsius or 0) + _WARMING_CELSIUS
 
     def invoke(self, run: Run) -> Record:
         """Raises MeasurementError, or its ProofError, if there is no result to keep."""
         setup = self._setup
-        command = run.task.command(setup.files[id(run.task)], run.seed)
+        if id(run.task) not in self._readied:
+            self._readied[id(run.task)] = run.task.readied(self._site)
+        task = self._readied[id(run.task)]
+        command = task.command(setup.files[id(run.task)], run.seed)
         for _ in range(_TRIES_AWAKE):
             before, cooled = self._wait_to_cool(run.cpus)
-            outcome = setup.device.run(command, run.cpus, self._plan.timeout)
+            outcome = task.execute(self._site, command, run.cpus)
             if outcome.suspended_ns < _SUSPENDED_NS:
                 break
         else:
             raise MeasurementError("the device keeps going to sleep; keep it plugged in and awake")
         after = setup.sensors.state(run.cpus)
-        if failure := run.task.failure(outcome):
+        if failure := task.failure(outcome):
             remedy = "; raise `timeout` in the plan, or pass --timeout" * bool(outcome.timed_out)
             raise MeasurementError(failure + remedy)
-        reading = run.task.read(outcome)
+        reading = task.read(outcome)
         throttled = throttling(before, after, setup.expected_khz)
         if not cooled:
             throttled = throttled or f"the device did not cool below {before.celsius} °C"

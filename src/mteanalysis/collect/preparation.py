@@ -17,7 +17,7 @@ from mteanalysis.collect.selection import (
 )
 from mteanalysis.collect.sensors import Sensors
 from mteanalysis.collect.survey import CoreType, Survey, survey
-from mteanalysis.collect.tasks import Task
+from mteanalysis.collect.tasks import Site, Task
 from mteanalysis.collect.toolchain import digest
 from mteanalysis.collect.trials import try_mte
 from mteanalysis.collect.tuning import pin_frequency, prefer_asymm
@@ -85,7 +85,7 @@ def set_up(device: Device, plan: Plan, make_tasks: TaskMaker | None = None) -> S
     checks = try_mte(device, found)
     variants = supported_variants(plan, checks, device.arch, target)
     tasks = make_tasks(device, found, plan) if make_tasks else planned_tasks(plan, variants)
-    work = device_work(plan, tasks, found, checks, target)
+    work = device_work(plan, tasks, Site(device, found, plan.timeout), checks)
     files = {id(task): task.files(device.arch) for _, task in work}
     for file in {file for each in files.values() for file in each}:
         device.send(file)

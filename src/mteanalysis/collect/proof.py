@@ -37,6 +37,7 @@ class _Mode(NamedTuple):
 
 MODES = {
     "off": _Mode(Behaviour(False, "none", "none"), 0),
+    "unused": _Mode(Behaviour(False, "none", "none"), 0b010),
     "unchecked": _Mode(Behaviour(True, "none", "none"), 0),
     "sync": _Mode(Behaviour(True, "sync", "sync"), 0b010),
     "async": _Mode(Behaviour(True, "async", "async"), 0b100),

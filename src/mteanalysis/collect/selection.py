@@ -10,8 +10,8 @@ from mteanalysis.collect.kernels.grid import check_known
 from mteanalysis.collect.plans import Entry, Plan
 from mteanalysis.collect.programs import program_tasks
 from mteanalysis.collect.survey import CoreType, Survey
-from mteanalysis.collect.tasks import MTE, Task
-from mteanalysis.collect.treatments import TREATMENTS, treatment
+from mteanalysis.collect.tasks import MTE, Site, Task
+from mteanalysis.collect.treatments import TREATMENTS, UNUSED, treatment
 from mteanalysis.collect.trials import FAIL, OK, STG, TAGGED_MODES, Check
 from mteanalysis.errors import MteError, MteWarning, nearest
 
@@ -78,7 +78,8 @@ def supported_variants(plan: Plan, checks: dict[str, Check], arch: str, target: 
     variants = []
     for name in planned_variants(plan):
         chosen = TREATMENTS[name]
-        trials = [] if chosen.mode == "off" else [checks[MTE], checks[STG], checks[chosen.mode]]
+        mode = "sync" if chosen.mode == UNUSED else chosen.mode
+        trials = [] if mode == "off" else [checks[MTE], checks[STG], checks[mode]]
         if chosen.rewrite and arch != "aarch64":
             trials.append(Check(name, FAIL, f"it rewrites Arm code, and this is {arch}"))
         failed = next((check for check in trials if check.status != OK), None)
@@ -93,8 +94,12 @@ def supported_variants(plan: Plan, checks: dict[str, Check], arch: str, target: 
 
 
 def device_work(
-    plan: Plan, tasks: list[Task], found: Survey, checks: dict[str, Check], target: str
+    plan: Plan, tasks: list[Task], site: Site, checks: dict[str, Check]
 ) -> list[tuple[CoreType, Task]]:
+    found, target = site.found, site.device.target.name
+    for cell, reason in {task.cell: why for task in tasks if (why := task.lacks(site))}.items():
+        _leave_out(target, [cell[1]], reason)
+        tasks = [task for task in tasks if task.cell != cell]
     for check in checks.values():
         lacking = {task.cell for task in tasks if check.check in task.needs and check.status != OK}
         _leave_out(target, (experiment for experiment, _, _ in lacking), check.detail)

@@ -5,9 +5,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from mteanalysis.collect.proof import PROOF_PREFIX, WITNESS_PREFIX
+
+if TYPE_CHECKING:
+    from mteanalysis.collect.device import Device
+    from mteanalysis.collect.survey import Survey
 
 # What a task may need of a device, besides the modes. These are the names of doctor's checks.
 MTE, ALLOCATOR = "mte", "allocator"
@@ -51,8 +55,12 @@ class Outcome(NamedTuple):
     suspended_ns: int
     peak_bytes: int
     page_faults: int
-    output: str
+    printed: bytes
     errors: str
+
+    @property
+    def output(self) -> str:
+        return self.printed.decode(errors="replace")
 
     @property
     def failure(self) -> str:
@@ -70,6 +78,14 @@ class Outcome(NamedTuple):
         return ": ".join([str(how), *said[-1:]])
 
 
+class Site(NamedTuple):
+    """Where tasks run."""
+
+    device: "Device"
+    found: "Survey"
+    timeout: float
+
+
 @dataclass(frozen=True, kw_only=True)
 class Task(ABC):
     experiment: str
@@ -85,6 +101,10 @@ class Task(ABC):
     def cell(self) -> tuple[str, str, str]:
         return self.experiment, self.workload, self.params
 
+    def lacks(self, site: Site) -> str:
+        """Why its cell must be left out there, if it must."""
+        return ""
+
     @abstractmethod
     def files(self, arch: str) -> list[Path]:
         """Builds all that `command` names. It is called before anything is measured."""
@@ -93,8 +113,19 @@ class Task(ABC):
         """Others that must be the same for a collection to resume."""
         return ()
 
+    def readied(self, site: Site) -> "Task":
+        """The task to run in its place, once a connection. A MeasurementError fails it alone."""
+        return self
+
+    def execute(self, site: Site, command: Command, cpus: Sequence[int]) -> Outcome:
+        return site.device.run(command, cpus, site.timeout)
+
     def failure(self, outcome: Outcome) -> str:
         return outcome.failure
+
+    def caveats(self) -> list[str]:
+        """For the dataset's manifest."""
+        return []
 
     @abstractmethod
     def command(self, files: list[Path], seed: int) -> Command:

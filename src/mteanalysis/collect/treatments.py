@@ -6,7 +6,11 @@ from mteanalysis.data.variants import POLICIES
 from mteanalysis.errors import MteError, nearest
 
 DEFAULT_POLICY = "default"
+# Synchronous checks are on, and no memory has tags.
+UNUSED = "unused"
 _MODES = ("unchecked", "sync", "async", "asymm")
+# The system's allocator has the modes, and no analog or policy.
+SYSTEM_VARIANTS = ("off", "control", UNUSED, "sync", "async", "asymm")
 _WAYS = ("off", "hakc", *_MODES)
 
 
@@ -20,7 +24,7 @@ class Treatment(NamedTuple):
     @property
     def mode(self) -> str:
         """What MTE itself does."""
-        return self.tags if self.tags in _MODES else "off"
+        return self.tags if self.tags in (*_MODES, UNUSED) else "off"
 
     @property
     def needs_arm(self) -> bool:
@@ -31,6 +35,7 @@ TREATMENTS = {
     "off": Treatment(tags="off"),
     "control": Treatment(tags="off"),
     **{mode: Treatment(tags=mode) for mode in _MODES},
+    UNUSED: Treatment(tags=UNUSED),
     "hakc": Treatment(tags="hakc"),
     "sfitag": Treatment("sfitag", "hakc"),
     "fence": Treatment("fence", "off"),

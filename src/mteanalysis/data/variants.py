@@ -33,6 +33,7 @@ VARIANTS = {
     "off": "off",
     "control": "control",
     **_MODE_TITLES,
+    "unused": "MTE enabled but unused",
     "async_requested": "ASYNC requested",
     **{
         f"{mode}+{barrier}": f"{mode_title} with {barrier_title}"
@@ -94,7 +95,8 @@ BREAKDOWNS = ("rate-by-input",)
 
 def is_scheme(variant: str) -> bool:
     """Whether a variant of a suite of programs is a way to choose and set tags."""
-    return variant not in ("control", "async_requested", *_MODE_TITLES, *ANALOGS, *CONTROL_FLOW)
+    controls = ("control", "unused", "async_requested")
+    return variant not in (*controls, *_MODE_TITLES, *ANALOGS, *CONTROL_FLOW)
 
 
 def variant_title(variant: str) -> str:
@@ -105,6 +107,7 @@ def in_variant(variant: str) -> str:
     """How a sentence says that something ran in this variant."""
     mode, plus, barrier = variant.partition("+")
     special = {"off": "untagged", "control": "in the control", "unchecked": "with unchecked tags"}
+    special["unused"] = "with MTE enabled but unused"
     if mode not in special or (plus and barrier not in BARRIERS):
         return f"in {variant_title(variant)}"
     return special[mode] + (f" ({BARRIERS[barrier]} after each store)" if plus else "")

@@ -54,6 +54,12 @@ class ProgramTask(Task):
         inputs = (folder / word for word in arguments if not word.startswith("/"))
         return [folder / name, *(path for path in inputs if os.path.isfile(path))]  # noqa: PTH113
 
+    def caveats(self) -> list[str]:
+        return [
+            "Every variant of a program that was built from source, off too, is static and has "
+            "this project's allocator. The C library is not rewritten."
+        ]
+
     def command(self, files: list[Path], seed: int) -> Command:
         name, *arguments = self.program.run
         folder = files[0].parents[len(Path(name).parts) - 1]
@@ -67,4 +73,4 @@ class ProgramTask(Task):
             ("peak_memory", "B", outcome.peak_bytes),
         ]
         samples = [Sample(self.workload, m, unit, "lower", 1, value) for m, unit, value in figures]
-        return Reading(samples, hashlib.sha256(outcome.output.encode()).hexdigest()[:16], proof)
+        return Reading(samples, hashlib.sha256(outcome.printed).hexdigest()[:16], proof)

@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from mteanalysis.collect.selection import ALWAYS
-from mteanalysis.collect.treatments import TREATMENTS, Treatment, treatment
+from mteanalysis.collect.treatments import SYSTEM_VARIANTS, TREATMENTS, Treatment, treatment
 from mteanalysis.errors import MteError
 
 _NAME = re.compile(r"[a-z0-9][a-z0-9_+-]*")
@@ -60,11 +59,7 @@ def read_arms(
 
 
 def needs_own_allocator(arms: dict[str, Arm]) -> bool:
-    """The system's allocator has the modes, and no analog or policy."""
-    return any(
-        arm.treatment and name not in (*ALWAYS, "sync", "async", "asymm")
-        for name, arm in arms.items()
-    )
+    return any(arm.treatment and name not in SYSTEM_VARIANTS for name, arm in arms.items())
 
 
 def _own_name(name: str) -> str:

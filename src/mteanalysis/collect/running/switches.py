@@ -1,32 +1,36 @@
 """The environment that puts a program's heap in a variant, beside what the user had set."""
 
 import posixpath
+from collections.abc import Callable
+from pathlib import Path
 
 from mteanalysis.collect import allocator
 from mteanalysis.collect.device import Device
 from mteanalysis.collect.proof import GLIBC_TAGGING
-from mteanalysis.collect.running.job import Arm, Job
 from mteanalysis.collect.toolchain import Recipe, build
-from mteanalysis.collect.treatments import TREATMENTS
+from mteanalysis.collect.treatments import UNUSED, Treatment
 
-_TAGMAP = Recipe(
-    "libmte-tagmap.so",
-    ("common/mte.c", "tagmap/tagmap.c"),
-    ("-fPIC", "-shared", "-fvisibility=hidden"),
-)
+_SHARED = ("-fPIC", "-shared", "-fvisibility=hidden")
+_TAGMAP = Recipe("libmte-tagmap.so", ("common/mte.c", "tagmap/tagmap.c"), _SHARED)
+_UNUSED = Recipe("libmte-unused.so", ("common/mte.c", "tagmap/unused.c"), _SHARED)
 _TUNABLE = "glibc.mem.tagging="
 
 
 class Switches:
-    def __init__(self, device: Device, job: Job) -> None:
-        self._device, self._job = device, job
+    def __init__(self, device: Device, own_allocator: bool, tag_mappings: bool) -> None:
+        self._device, self._own_allocator, self._tag_mappings = device, own_allocator, tag_mappings
         asked = device.shell('printf "%s\\0" "$GLIBC_TUNABLES" "$LD_PRELOAD" "$LD_LIBRARY_PATH"')
         self._tunables, self._preloads, self._search_path, _ = asked.split("\0")
 
-    def environment(self, arm: Arm) -> dict[str, str]:
-        """Every switch is set in every variant, so that `off` inherits none."""
-        chosen, device = arm.treatment or TREATMENTS["off"], self._device
-        system_mode = "off" if self._job.own_allocator else chosen.mode
+    def environment(
+        self, chosen: Treatment, place: Callable[[Path], str] | None = None
+    ) -> dict[str, str]:
+        """Every switch is set in every variant, so that `off` inherits none.
+
+        `place` copies a library to the device, if that must be done in a special way.
+        """
+        device, unused = self._device, chosen.mode == UNUSED
+        system_mode = "off" if self._own_allocator or unused else chosen.mode
         tunables = [each for each in self._tunables.split(":") if not each.startswith(_TUNABLE)]
         tunables.append(f"{_TUNABLE}{GLIBC_TAGGING[system_mode]}")
         variables = {
@@ -34,11 +38,14 @@ class Switches:
             # Android reaches ASYMM by asking for ASYNC on a CPU that prefers it.
             "MEMTAG_OPTIONS": system_mode.replace("asymm", "async"),
         }
-        libraries = [build(_TAGMAP, device.arch)] if self._job.tag_mappings else []
-        if self._job.own_allocator:
+        recipes = (
+            [_UNUSED] * (not self._own_allocator) if unused else [_TAGMAP] * self._tag_mappings
+        )
+        libraries = [build(recipe, device.arch) for recipe in recipes]
+        if self._own_allocator:
             libraries.append(allocator.preloadable(device.arch))
             variables |= {"MTE_POLICY": chosen.policy, "MTE_TAGS": chosen.tags}
-        return variables | self._preloading([*map(device.send, libraries)]) | arm.environment
+        return variables | self._preloading([*map(place or device.send, libraries)])
 
     def _preloading(self, paths: list[str]) -> dict[str, str]:
         if not paths:

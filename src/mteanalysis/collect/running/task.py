@@ -8,18 +8,17 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from mteanalysis.collect import allocator
 from mteanalysis.collect.device import Device
 from mteanalysis.collect.plans import Plan
-from mteanalysis.collect.proof import PROOF_PREFIX, ProofError
+from mteanalysis.collect.proof import PROOF_PREFIX
 from mteanalysis.collect.running import witness
 from mteanalysis.collect.running.job import Arm, Job
+from mteanalysis.collect.running.proving import ASK_FOR_PROOF, rehearsed_proof, watcher
 from mteanalysis.collect.running.staging import Stage
 from mteanalysis.collect.running.switches import Switches
-from mteanalysis.collect.sensors import Sensors
 from mteanalysis.collect.survey import Survey
-from mteanalysis.collect.tasks import ALL_CPUS, Command, Outcome, Reading, Sample, Task
-from mteanalysis.collect.toolchain import build
+from mteanalysis.collect.tasks import ALL_CPUS, Command, Outcome, Reading, Sample, Site, Task
+from mteanalysis.collect.treatments import TREATMENTS
 from mteanalysis.errors import MeasurementError, MteError, MteWarning
 
 _CANNOT_START = 127
@@ -53,7 +52,7 @@ class CommandTask(Task):
         seen = [
             each["tag_fault"] for each in witness.reports(outcome.errors) if "tag_fault" in each
         ]
-        if crashed and (seen[-1] if seen else self.mode not in ("off", "unchecked")):
+        if crashed and (seen[-1] if seen else self.mode not in ("off", "unused", "unchecked")):
             fault = "a tag fault" if seen else "off does not crash, so it looks like a tag fault"
             return f"{said}; {fault}, which is likely a memory bug in the program"
         return said
@@ -78,7 +77,7 @@ class CommandTask(Task):
 
 def _hash(outcome: Outcome) -> str:
     """A script may send our allocator's proof to standard output."""
-    return hashlib.sha256(re.sub(f"{PROOF_PREFIX}.*\n", "", outcome.output).encode()).hexdigest()
+    return hashlib.sha256(re.sub(f"{PROOF_PREFIX}.*\n".encode(), b"", outcome.printed)).hexdigest()
 
 
 def _last_output(outcome: Outcome) -> str:
@@ -87,9 +86,13 @@ def _last_output(outcome: Outcome) -> str:
 
 
 def command_tasks(job: Job, device: Device, found: Survey, plan: Plan) -> list[Task]:
-    stage, switches = Stage(device, job), Switches(device, job)
+    stage, switches = Stage(device, job), Switches(device, job.own_allocator, job.tag_mappings)
     commands = {
-        name: Command(stage.words(arm.words), switches.environment(arm), stage.folder)
+        name: Command(
+            stage.words(arm.words),
+            switches.environment(arm.treatment or TREATMENTS["off"]) | arm.environment,
+            stage.folder,
+        )
         for name, arm in job.arms.items()
     }
     if found.mte and device.is_borrowed:
@@ -110,23 +113,18 @@ def command_tasks(job: Job, device: Device, found: Survey, plan: Plan) -> list[T
             sources=tuple(stage.files),
             result=result,
         )
-        outcome, proof = _rehearse(task, arm, job, device, found, plan.timeout)
+        outcome, proof = _rehearse(task, arm, job, Site(device, found, plan.timeout))
         result = result or (_hash(outcome) if job.checks_output else None)
         tasks.append(replace(task, result=result, proof=proof))
     return tasks
 
 
-def _rehearse(
-    task: CommandTask, arm: Arm, job: Job, device: Device, found: Survey, timeout: float
-) -> tuple[Outcome, dict[str, Any]]:
+def _rehearse(task: CommandTask, arm: Arm, job: Job, site: Site) -> tuple[Outcome, dict[str, Any]]:
     """It also warms the device's caches of files."""
-    run, proof = task.run, {}
-    watched = arm.treatment and found.mte and not device.is_borrowed
-    if watched:
-        run = run._replace(words=[build(witness.WITNESS, device.arch), *run.words])
-    outcome = device.run(
-        run._replace(environment={**run.environment, "MTE_PROOF": "1"}), (), timeout
-    )
+    run, device = task.run, site.device
+    words = [*(watcher(site) if arm.treatment else ()), *run.words]
+    run = Command(words, {**run.environment, **ASK_FOR_PROOF}, run.folder)
+    outcome = device.run(run, (), site.timeout)
     if outcome.status == _CANNOT_START and "cannot start" in outcome.errors:
         raise MteError(
             f"{device.target.name}: {outcome.failure.partition(': ')[2]}; if the file is there, "
@@ -138,16 +136,6 @@ def _rehearse(
         task.read(outcome)
     except MeasurementError as error:
         raise MeasurementError(f"{job.workload} in {task.variant}: {error}") from None
-    if arm.treatment and job.own_allocator:
-        if PROOF_PREFIX not in outcome.errors:
-            raise ProofError(
-                f"{job.workload} did not load our allocator, so it gets no ratio; a static program "
-                "must be built with `mte cc --variant off`"
-            )
-        proof = allocator.checked_proof(arm.treatment, outcome.errors)
-    if watched:
-        cpus = [cpu for core in found.cores for cpu in core.cpus]
-        prefers_async = set(Sensors(device).state(cpus).preferred_mode.values()) <= {"async"}
-        seen = witness.reports(outcome.errors)
-        proof["tagged_share"] = witness.tagged_share(task.variant, task.mode, seen, prefers_async)
-    return outcome, proof
+    if not arm.treatment:
+        return outcome, {}
+    return outcome, rehearsed_proof(task, arm.treatment, job.own_allocator, site, outcome.errors)

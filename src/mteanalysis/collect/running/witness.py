@@ -33,14 +33,15 @@ def tagged_share(variant: str, mode: str, seen: list[Report], prefers_async: boo
         raise ProofError(f"{variant}: the program's mode could not be read")
     heap, tagged = (sum(each[name] for each in processes) for name in ("heap", "tagged"))
     share = tagged / heap if heap else 0.0
+    has_tags = MODES[mode].behaviour.tagged
+    if tagged and not has_tags:
+        raise ProofError(f"{variant}: the program tags its heap unasked, so it has no baseline")
     if mode == "off":
-        if tagged:
-            raise ProofError(f"{variant}: the program tags its heap unasked, so it has no baseline")
         return share
     busiest = max(processes, key=lambda each: each["seconds"])
-    escaped = heap - tagged >= _LEAST_ESCAPE_BYTES
+    escaped = has_tags and heap - tagged >= _LEAST_ESCAPE_BYTES
     told = f"{variant}: {share:.1%} of the program's resident heap is tagged"
-    if not busiest["tagged"] or (escaped and share < _NEXT_TO_NONE):
+    if (has_tags and not busiest["tagged"]) or (escaped and share < _NEXT_TO_NONE):
         raise ProofError(f"{told}, so it gets no ratio; {_CAUSES}")
     asked = busiest["control"] & CHECK_BITS
     # Android asks for either, and the CPU's preference decides.
