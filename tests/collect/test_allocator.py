@@ -131,7 +131,7 @@ def test_freed_memory_serves_other_sizes_and_retired_slots_cost_none(policy):
     ("body", "variables", "status", "cause"),
     [
         ("", {"MTE_POLICY": "spatial+quarantine"}, 2, "is not a policy"),
-        ("", {"MTE_TAGS": "synk"}, 2, "is not one of"),
+        ("", {"MTE_TAGS": "synk"}, 2, "is not off, hakc"),
         ("", {"MTE_SEED": "x"}, 2, "is not a whole number"),
         ("char *p = malloc(1); free(p); free(p);", {}, -signal.SIGABRT, "freed before"),
         ("free(malloc(64) + 16);", {}, -signal.SIGABRT, "did not come from malloc"),
