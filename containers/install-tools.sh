@@ -13,7 +13,10 @@ packages=(
   csmith libcsmith-dev cmake googletest
   # Targets
   qemu-user qemu-system-arm adb openssh-client openssh-server
+  # The open suite, what loads the servers, and counters
+  perl gnugo sjeng xalan libmemcached-tools redis-tools wrk openssl rocksdb-tools linux-perf
 )
+servers=(memcached redis-server nginx postgresql)
 
 # What Debian 12 must take from its backports, with the oldest version that will do.
 # Its own QEMU tags 128 granules with one STG, and the adbd that the tests need is only there.
@@ -76,15 +79,33 @@ install_sshd_without_its_service() {
   as_root update-rc.d ssh disable
 }
 
-command -v apt-get >/dev/null || fail "this needs apt; elsewhere, install: ${packages[*]}"
+# Each measurement starts its own server. Debian would start one too, and nginx on every interface.
+install_servers_without_their_services() {
+  local policy=/usr/sbin/policy-rc.d made='' status=0 server
+  if [[ ! -e $policy ]]; then
+    printf '#!/bin/sh\nexit 101\n' | as_root install /dev/stdin "$policy"
+    made=$policy
+  fi
+  apt_install "$@" || status=$?
+  if [[ -n $made ]]; then as_root rm "$made"; fi
+  ((status == 0)) || return "$status"
+  for server; do as_root update-rc.d "$server" disable; done
+}
 
-missing=() outdated=()
+command -v apt-get >/dev/null || fail "this needs apt; elsewhere, install: ${packages[*]} ${servers[*]}"
+
+missing=() outdated=() missing_servers=()
+for package in "${servers[@]}"; do
+  is_installed "$package" || missing_servers+=("$package")
+done
 for package in "${packages[@]}"; do
   if [[ $package == *aarch64-linux-gnu || $package == *-arm64-cross ]] &&
     [[ $(dpkg --print-architecture) == arm64 ]]; then
     continue # The native compiler is the one for Arm.
   elif [[ $package == chromium ]] && command -v chromium >/dev/null; then
     continue # On Ubuntu it is a snap.
+  elif [[ $package == linux-perf ]] && ! grep -qsx ID=debian /etc/os-release; then
+    is_installed linux-tools-generic || missing+=(linux-tools-generic)
   elif is_debian_12 && [[ -v backported[$package] ]]; then
     is_installed "$package" "${backported[$package]}" || outdated+=("$package")
   else
@@ -92,11 +113,14 @@ for package in "${packages[@]}"; do
   fi
 done
 
-if ((${#missing[@]} + ${#outdated[@]})) || lacks_backports; then
+if ((${#missing[@]} + ${#outdated[@]} + ${#missing_servers[@]})) || lacks_backports; then
   as_root apt-get update -qq
   if lacks_backports; then add_backports; fi
   if ! is_installed openssh-server; then install_sshd_without_its_service; fi
   if ((${#missing[@]})); then apt_install "${missing[@]}"; fi
+  if ((${#missing_servers[@]})); then
+    install_servers_without_their_services "${missing_servers[@]}"
+  fi
   if ((${#outdated[@]})); then apt_install -t "$backports" "${outdated[@]}"; fi
 fi
 
