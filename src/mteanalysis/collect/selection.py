@@ -9,6 +9,9 @@ from mteanalysis.collect.kernels import KERNELS, kernel_tasks
 from mteanalysis.collect.kernels.grid import check_known
 from mteanalysis.collect.plans import Entry, Plan
 from mteanalysis.collect.programs import program_tasks
+from mteanalysis.collect.servers import SERVERS, server_tasks
+from mteanalysis.collect.spec import spec_tasks
+from mteanalysis.collect.suite import SUITE, suite_tasks
 from mteanalysis.collect.survey import CoreType, Survey
 from mteanalysis.collect.tasks import MTE, Site, Task
 from mteanalysis.collect.treatments import TREATMENTS, UNUSED, treatment
@@ -19,6 +22,14 @@ from mteanalysis.errors import MteError, MteWarning, nearest
 ALWAYS = ("off", "control")
 _OF_KERNELS = (*ALWAYS, *TAGGED_MODES)
 MOST_RUNS = 10**7
+# The experiments that are not microbenchmarks.
+_MAKERS = {
+    DETECTION: detection_tasks,
+    SUITE: suite_tasks,
+    SERVERS: server_tasks,
+    "spec2006": spec_tasks,
+    "spec2017": spec_tasks,
+}
 
 
 def planned_variants(plan: Plan) -> list[str]:
@@ -33,12 +44,12 @@ def planned_variants(plan: Plan) -> list[str]:
 def _entry_tasks(entry: Entry, variants: list[str]) -> list[Task]:
     name = entry.experiment.lower()
     if not entry.programs:
-        check_known("experiment", [name], [*KERNELS, DETECTION])
+        check_known("experiment", [name], [*KERNELS, *_MAKERS])
     try:
         if entry.programs:
             return program_tasks(entry, variants)
-        if name == DETECTION:
-            return detection_tasks(entry, variants)
+        if name in _MAKERS:
+            return _MAKERS[name](entry, variants)
         return kernel_tasks(entry, [each for each in variants if each in _OF_KERNELS])
     except MteError as error:
         raise MteError(f"{name}: {error}") from None

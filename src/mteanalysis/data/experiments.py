@@ -14,6 +14,9 @@ SPECRATE_INT_2017 = (
     "500.perlbench_r", "502.gcc_r", "505.mcf_r", "520.omnetpp_r", "523.xalancbmk_r",
     "525.x264_r", "531.deepsjeng_r", "541.leela_r", "548.exchange2_r", "557.xz_r",
 )  # fmt: skip
+OPEN_SUITE = (
+    "bzip2", "hmmer", "x264", "tcc", "lua", "perl", "gnugo", "xalan", "stencil", "matrix",
+)  # fmt: skip
 POLYBENCH = (
     "2mm", "3mm", "adi", "atax", "bicg", "cholesky", "correlation", "covariance", "deriche",
     "doitgen", "durbin", "fdtd-2d", "floyd-warshall", "gemm", "gemver", "gesummv", "gramschmidt",
@@ -56,6 +59,7 @@ EXPERIMENTS = {
         (SPECSPEED_INT_2017, SPECRATE_INT_2017),
         True,
     ),
+    "open_suite": Experiment("The open suite", "programs", "time", ("scale",), (OPEN_SUITE,), True),
     "servers": Experiment(
         "Servers",
         "programs",

@@ -89,7 +89,7 @@ class Archive:
         return self.fetch([f"{name}={version}" for name, version in chosen])
 
     def _apt(self, tool: str, *arguments: str, folder: Path | None = None) -> str:
-        return _run([tool, "-q", "-c", str(self._state / "apt.conf"), *arguments], folder)
+        return run_tool([tool, "-q", "-c", str(self._state / "apt.conf"), *arguments], folder)
 
 
 def unpack(files: Iterable[Path], root: Path) -> None:
@@ -101,13 +101,13 @@ def unpack(files: Iterable[Path], root: Path) -> None:
     # `dpkg-deb -x` would replace those links with folders.
     extract = 'dpkg-deb --fsys-tarfile "$1" | tar -x --keep-directory-symlink --no-same-owner'
     for file in files:
-        _run(["sh", "-c", extract, "unpack", str(file.absolute())], root)
+        run_tool(["sh", "-c", extract, "unpack", str(file.absolute())], root)
         _confine_links(root)
 
 
 def _confine_links(root: Path) -> None:
     """Seen from outside, an absolute link would lead to this machine's own files."""
-    for link in _run(["find", ".", "-lname", "/*", "-print0"], root).split("\0")[:-1]:
+    for link in run_tool(["find", ".", "-lname", "/*", "-print0"], root).split("\0")[:-1]:
         path = root / link
         target = os.path.relpath(root / path.readlink().relative_to("/"), path.parent)
         path.unlink()
@@ -122,7 +122,7 @@ def _other_sources() -> str:
     return f'Dir::Etc::sourcelist "{Path(named).absolute()}";\nDir::Etc::sourceparts "-";\n'
 
 
-def _run(command: list[str], folder: Path | None) -> str:
+def run_tool(command: list[str], folder: Path | None, what: str = "Debian's arm64 packages") -> str:
     done = subprocess.run(
         command,
         cwd=folder,
@@ -136,7 +136,7 @@ def _run(command: list[str], folder: Path | None) -> str:
         lines = done.stderr.splitlines() or [f"exit status {done.returncode}"]
         cause = next((line[3:] for line in lines if line.startswith("E: ")), lines[0])
         raise MteError(
-            f"cannot get Debian's arm64 packages: {cause.rstrip('.')}; "
+            f"cannot get {what}: {cause.rstrip('.')}; "
             "check the names, the network and this machine's apt sources"
         )
     return done.stdout

@@ -23,6 +23,7 @@ MOST_BYTES = 2**30
 
 _LOG = "build.log"
 _UNREACHED = re.compile(r"linked, but not rewritten: (.*)")
+_CAUSE = re.compile("error|undefined reference|multiple definition", re.IGNORECASE)
 _TOOLCHAINS_OWN = re.compile(r"lib(c|m|mvec|gcc\w*|stdc\+\+|pthread|dl|rt|util|atomic)[-.].*")
 _ALLOCATORS_SIGN = b"mte-alloc: "
 
@@ -99,8 +100,9 @@ def _build(folder: Path, script: str, variant: str, arch: str, draft: Path, kept
         ).returncode
     if status:
         lines = (draft / _LOG).replace(kept).read_text(errors="replace").splitlines() or [""]
-        cause = next((line for line in lines if "error" in line.lower()), lines[-1])
-        raise MteError(f"`{script}` failed as {variant}: {cause.strip()}; its output is in {kept}")
+        cause = next((line for line in lines if _CAUSE.search(line)), lines[-1])
+        what = "its build" if "\n" in script.strip() else f"`{script.strip()}`"
+        raise MteError(f"{what} failed as {variant}: {cause.strip()}; its output is in {kept}")
 
 
 def _check_reach(log: str, folder: Path) -> None:

@@ -8,6 +8,7 @@ from pathlib import Path
 from mteanalysis.collect import allocator
 from mteanalysis.collect.plans import Entry, Program
 from mteanalysis.collect.programs.building import built_folder, check_built
+from mteanalysis.collect.running.witness import tag_fault_note
 from mteanalysis.collect.tasks import Command, Outcome, Reading, Sample, Task
 from mteanalysis.collect.treatments import TREATMENTS
 from mteanalysis.data.experiments import describe
@@ -38,7 +39,30 @@ def program_tasks(entry: Entry, variants: list[str]) -> list[Task]:
 
 
 @dataclass(frozen=True, kw_only=True)
-class ProgramTask(Task):
+class WholeProgramTask(Task):
+    """Our allocator proves its mode, and its output must be the same in every variant."""
+
+    def caveats(self) -> list[str]:
+        return [
+            "Every variant of a program that was built from source, off too, is static and has "
+            "this project's allocator. The C library is not rewritten."
+        ]
+
+    def failure(self, outcome: Outcome) -> str:
+        return outcome.failure and outcome.failure + tag_fault_note(self.mode, outcome)
+
+    def read(self, outcome: Outcome) -> Reading:
+        proof = allocator.checked_proof(TREATMENTS[self.variant], outcome.errors)
+        figures = [
+            ("time", "s", outcome.elapsed_ns / 1e9),
+            ("peak_memory", "B", outcome.peak_bytes),
+        ]
+        samples = [Sample(self.workload, m, unit, "lower", 1, value) for m, unit, value in figures]
+        return Reading(samples, hashlib.sha256(outcome.printed).hexdigest()[:16], proof)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ProgramTask(WholeProgramTask):
     program: Program
 
     def files(self, arch: str) -> list[Path]:
@@ -54,23 +78,8 @@ class ProgramTask(Task):
         inputs = (folder / word for word in arguments if not word.startswith("/"))
         return [folder / name, *(path for path in inputs if os.path.isfile(path))]  # noqa: PTH113
 
-    def caveats(self) -> list[str]:
-        return [
-            "Every variant of a program that was built from source, off too, is static and has "
-            "this project's allocator. The C library is not rewritten."
-        ]
-
     def command(self, files: list[Path], seed: int) -> Command:
         name, *arguments = self.program.run
         folder = files[0].parents[len(Path(name).parts) - 1]
         words = [folder / word if folder / word in files else word for word in arguments]
         return Command([files[0], *words], allocator.environment(TREATMENTS[self.variant], seed))
-
-    def read(self, outcome: Outcome) -> Reading:
-        proof = allocator.checked_proof(TREATMENTS[self.variant], outcome.errors)
-        figures = [
-            ("time", "s", outcome.elapsed_ns / 1e9),
-            ("peak_memory", "B", outcome.peak_bytes),
-        ]
-        samples = [Sample(self.workload, m, unit, "lower", 1, value) for m, unit, value in figures]
-        return Reading(samples, hashlib.sha256(outcome.printed).hexdigest()[:16], proof)

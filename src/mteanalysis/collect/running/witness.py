@@ -1,10 +1,12 @@
 """Judges what collectors/witness saw of a program that gives no proof of its own."""
 
 import json
+import signal
 import warnings
 from typing import Any
 
 from mteanalysis.collect.proof import CHECK_BITS, MODES, WITNESS_PREFIX, ProofError
+from mteanalysis.collect.tasks import Outcome
 from mteanalysis.collect.toolchain import Recipe
 from mteanalysis.errors import MteWarning
 
@@ -17,6 +19,7 @@ _CAUSES = (
     "it may map its own memory (try --tag-mappings), have its own allocator, or clear its "
     "environment"
 )
+_BY_SHELL = 128
 
 Report = dict[str, Any]
 
@@ -24,6 +27,17 @@ Report = dict[str, Any]
 def reports(errors: str) -> list[Report]:
     lines = (line for line in errors.splitlines() if line.startswith(WITNESS_PREFIX))
     return [json.loads(line.removeprefix(WITNESS_PREFIX)) for line in lines]
+
+
+def tag_fault_note(mode: str, outcome: Outcome, crashed: bool = False) -> str:
+    """To follow a failure. `crashed` is for a process whose status is not the outcome's."""
+    crashed = crashed or outcome.status in (-signal.SIGSEGV, _BY_SHELL + signal.SIGSEGV)
+    # Only the last fault counts, for our allocator's proof makes some on purpose.
+    seen = [each["tag_fault"] for each in reports(outcome.errors) if "tag_fault" in each]
+    if not crashed or not (seen[-1] if seen else MODES[mode].behaviour.store != "none"):
+        return ""
+    fault = "a tag fault" if seen else "if off does not crash, it is a tag fault"
+    return f"; {fault}, which is likely a memory bug in the program"
 
 
 def tagged_share(variant: str, mode: str, seen: list[Report], prefers_async: bool) -> float:

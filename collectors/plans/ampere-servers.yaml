@@ -1,0 +1,20 @@
+format: 1
+title: The servers of Ampere's paper, as near as open tools on one machine come
+rounds: 5
+variants: [off, control, sync]
+timeout: 1800
+# Section VII. The paper loads every core from other machines: for that, raise `threads`, and set
+# `address` and `load_through`. Its MySQL, its nginx scripts and its video suite are not here.
+experiments:
+  # It runs an instance on each core, with values of 64 bytes.
+  - experiment: servers
+    workloads: memcached
+    params: {threads: 1, clients: 64, mix: "1:10"}
+    options: &unpatched {seconds: 60, tag_mappings: "no"}
+  - {experiment: servers, workloads: redis, params: {clients: 64, mix: [get, set]}, options: *unpatched}
+  - {experiment: servers, workloads: nginx, params: {threads: [1, 32], clients: 1024}, options: *unpatched}
+  # The paper's load is HammerDB's TPC-C, and pgbench's is like TPC-B.
+  - experiment: servers
+    workloads: postgresql
+    params: {threads: [1, 32], clients: 64, scale: 100, mix: read-write}
+    options: *unpatched

@@ -1,0 +1,8 @@
+format: 1
+title: Five servers, each on one CPU
+rounds: 10
+variants: [off, control, hakc]
+where_supported: [unused, async, sync]
+experiments:
+  - experiment: servers
+    options: {seconds: 2}

@@ -1,0 +1,94 @@
+"""Throughput and latency, from what each load generator prints."""
+
+import csv
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+from mteanalysis.data.schema import UNITS
+from mteanalysis.errors import MeasurementError, MteError
+from mteanalysis.importers import db_bench, pgbench, wrk
+from mteanalysis.importers.reading import Reading
+from mteanalysis.importers.source import Source
+
+RATE, MEAN, TAIL = "throughput", "latency_mean", "latency_p99"
+_MICROSECOND = 1e-6
+
+# By metric, in operations a second and in seconds.
+Figures = dict[str, float]
+
+
+def read_report(tool: str, text: str) -> Figures:
+    try:
+        figures = _READERS[tool](text)
+    except MteError as error:
+        raise MeasurementError(str(error)) from None
+    except (LookupError, ValueError):
+        figures = {}
+    if not (figures.get(RATE) and figures.get(TAIL)):
+        last = text.strip().rpartition("\n")[2][-200:]
+        raise MeasurementError(f"{tool} reported no throughput and latency; it ended: {last!r}")
+    return {metric: figures[metric] for metric in (RATE, MEAN, TAIL) if figures.get(metric)}
+
+
+def _imported(read: Callable[[Source], Reading], text: str) -> Figures:
+    rows = read(Source(Path("its report"), text.encode())).frame()
+    return {
+        str(metric): value * UNITS[unit].scale
+        for metric, value, unit in zip(rows["metric"], rows["value"], rows["unit"], strict=True)
+    }
+
+
+def _numbers(pattern: str, text: str) -> list[float]:
+    return [float(each) for each in re.findall(pattern, text)]
+
+
+def _pgbench(text: str) -> Figures:
+    tail = _numbers(r"99th percentile: (\S+) us", text)[0]
+    return _imported(pgbench.read, text) | {TAIL: tail * _MICROSECOND}
+
+
+def _db_bench(text: str) -> Figures:
+    """A mix has a histogram for reads and another for writes. The worse tail stands for it."""
+    figures = _imported(db_bench.read, text)
+    tail = max(_numbers(r" P99: (\S+)", text))
+    return figures | {MEAN: figures["time_per_op"], TAIL: tail * _MICROSECOND}
+
+
+def _redis_benchmark(text: str) -> Figures:
+    row = list(csv.DictReader(line for line in text.splitlines() if line.startswith('"')))[-1]
+    mean, tail = (float(row[f"{name}_latency_ms"]) / 1e3 for name in ("avg", "p99"))
+    return {RATE: float(row["rps"]), MEAN: mean, TAIL: tail}
+
+
+def _memcaslap(text: str) -> Figures:
+    total = re.split(r"Total Statistics \(\d+ events\)", text)[1]
+    counts = {
+        int(first) + place: int(count)
+        for first, line in re.findall(r"^ +(\d+):([ \d]+)$", total, re.MULTILINE)
+        for place, count in enumerate(line.split())
+    }
+    return {
+        RATE: _numbers(r" TPS: (\d+)", total)[0],
+        MEAN: _numbers(r"Avg: +(\d+)", total)[0] * _MICROSECOND,
+        TAIL: _tail_of_doublings(counts) * _MICROSECOND,
+    }
+
+
+def _tail_of_doublings(counts: dict[int, int]) -> float:
+    """Bucket k counts times from 2**(k-1) to 2**k. They are taken as even on a log scale."""
+    beyond = sum(counts.values()) / 100
+    for bucket, count in sorted(counts.items(), reverse=True):
+        if count and count >= beyond:
+            return float(2 ** (bucket - beyond / count))
+        beyond -= count
+    return 0.0
+
+
+_READERS: dict[str, Callable[[str], Figures]] = {
+    "memcaslap": _memcaslap,
+    "redis-benchmark": _redis_benchmark,
+    "wrk": lambda text: _imported(wrk.read, text),
+    "pgbench": _pgbench,
+    "db_bench": _db_bench,
+}

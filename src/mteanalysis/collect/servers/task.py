@@ -1,0 +1,172 @@
+"""One run of a server under load. collectors/servers/drive.sh takes its steps on the device."""
+
+import posixpath
+import re
+import secrets
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from mteanalysis.collect import allocator, installed
+from mteanalysis.collect.proof import ProofError
+from mteanalysis.collect.running.proving import ASK_FOR_PROOF, rehearsed_proof, watcher
+from mteanalysis.collect.running.switches import Switches
+from mteanalysis.collect.running.witness import tag_fault_note
+from mteanalysis.collect.servers.descriptions import Server, servers_folder
+from mteanalysis.collect.servers.reports import RATE, read_report
+from mteanalysis.collect.tasks import Command, Outcome, Reading, Sample, Site, Task
+from mteanalysis.collect.toolchain import Recipe, build
+from mteanalysis.collect.treatments import TREATMENTS
+from mteanalysis.data.schema import parse_params
+from mteanalysis.errors import MeasurementError
+
+_CONFINE = Recipe("mte-confine", ("servers/confine.c",))
+# Other users share the folder that holds it, so its name must not be one that they can guess.
+_SCRATCH = f"mte-{secrets.token_hex(8)}"
+_IN_OWN_FOLDER = 'folder=$(mktemp -d); trap \'rm -rf "$folder"\' EXIT; cd "$folder"\n'
+_REHEARSAL_SECONDS = 1
+
+
+class Options(NamedTuple):
+    seconds: int
+    address: str
+    folder: str
+    # A command on the device that stands before the load's shell, such as ssh to another machine.
+    load_through: str
+    own_allocator: bool
+    tag_mappings: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class ServerTask(Task):
+    server: Server
+    options: Options
+    # The rest are known once it is readied.
+    variables: dict[str, str] = field(default_factory=dict)
+    libraries: tuple[Path, ...] = ()
+    details: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def _scratch(self) -> str:
+        return posixpath.join(self.options.folder, _SCRATCH)
+
+    @property
+    def _tidying(self) -> str:
+        scratch = shlex.quote(self._scratch)
+        return f"(cd {scratch}/run && {self.server.tidy or ':'}) 2>/dev/null; rm -rf {scratch}"
+
+    def lacks(self, site: Site) -> str:
+        server = self.server
+        return installed.lacking(site, server.programs, server.packages, server.finding_programs)
+
+    def files(self, arch: str) -> list[Path]:
+        return [servers_folder() / "drive.sh", build(_CONFINE, arch)]
+
+    def identifying_files(self) -> tuple[Path, ...]:
+        return (servers_folder() / f"{self.workload}.yaml",)
+
+    def caveats(self) -> list[str]:
+        options = self.options
+        heap = "this project's allocator" if options.own_allocator else "the C library's allocator"
+        where = "elsewhere" if options.load_through else "on the device's other CPUs, if it had any"
+        return [f"Each server, off too, has {heap}. Its load was untagged, and ran {where}."]
+
+    def readied(self, site: Site) -> Task:
+        site.device.undo_at_exit(self._tidying)
+        options, libraries = self.options, []
+
+        def place(library: Path) -> str:
+            """Where a server that is not root can read it."""
+            libraries.append(library)
+            return f"{self._scratch}/{library.name}"
+
+        switches = Switches(site.device, options.own_allocator, options.tag_mappings)
+        variables = switches.environment(TREATMENTS[self.variant], place) | ASK_FOR_PROOF
+        if preload := self.server.preload:
+            variables["LD_PRELOAD"] = f"{variables.get('LD_PRELOAD', '')}:{preload}".lstrip(":")
+        task = replace(self, variables=variables, libraries=tuple(libraries))
+        details = {"packages": installed.versions(site, self.server.packages)}
+        return replace(task, details=details | (task._rehearse(site) if watcher(site) else {}))
+
+    def _rehearse(self, site: Site) -> dict[str, Any]:
+        brief = replace(self, options=self.options._replace(seconds=_REHEARSAL_SECONDS))
+        command = brief.command(self.files(site.device.arch), 0)
+        watched = {**command.environment, "watcher": watcher(site)[0]}
+        outcome = self.execute(site, command._replace(environment=watched), ())
+        if failure := self.failure(outcome):
+            raise MeasurementError(failure)
+        chosen = TREATMENTS[self.variant]
+        try:
+            return rehearsed_proof(self, chosen, self.options.own_allocator, site, outcome.errors)
+        except ProofError as error:  # The other servers may still be tagged.
+            raise MeasurementError(str(error)) from None
+
+    def command(self, files: list[Path], seed: int) -> Command:
+        server, options, (driver, confine) = self.server, self.options, files
+        params = parse_params(self.params)
+        clients = int(params.get("clients", 1))
+        shared = params | {
+            "address": options.address,
+            "seconds": str(options.seconds),
+            "seed": str(seed),
+            # memcaslap's threads must share the clients evenly.
+            "loaders": str(max(n for n in range(1, self.threads + 1) if clients % n == 0)),
+        }
+        # The load may run on another machine, which has neither our environment nor our folder.
+        load = "".join(f"{name}={shlex.quote(value)}\n" for name, value in shared.items())
+        load += server.finding_programs + _IN_OWN_FOLDER + server.load
+        steps = {
+            "prepare": server.prepare,
+            "start": server.start,
+            "ready": server.ready,
+            "load": server.load and load,
+            "stop": server.stop,
+        }
+        variables = {**self.variables, "MTE_SEED": str(seed)}
+        script = f'{server.finding_programs}exec sh "$0" "$@"'
+        return Command(
+            ["sh", "-c", script, driver, *(f"{name}={value}" for name, value in variables.items())],
+            {
+                **shared,
+                **steps,
+                "scratch": self._scratch,
+                "confine": confine,
+                "watcher": "",
+                "load_through": options.load_through,
+            },
+        )
+
+    def execute(self, site: Site, command: Command, cpus: Sequence[int]) -> Outcome:
+        device = site.device
+        others = [cpu for core in site.found.cores for cpu in core.cpus if cpu not in cpus]
+        environment = {**command.environment, "load_cpus": " ".join(map(str, others or cpus))}
+        if complaint := device.shell(f"mkdir -m 700 {shlex.quote(self._scratch)} 2>&1").strip():
+            raise MeasurementError(f"{complaint}; name another `folder` in the plan's options")
+        for library in self.libraries:
+            device.put(library, f"{self._scratch}/{library.name}")
+        outcome = device.run(command._replace(environment=environment), cpus, site.timeout)
+        device.shell(self._tidying)
+        return outcome
+
+    def failure(self, outcome: Outcome) -> str:
+        """A server may outlive its workers, and a load generator may count errors as answers."""
+        if spoilt := re.search(self.server.errors, outcome.output + outcome.errors):
+            crashed = bool(re.search(r"signal:? 11\b", spoilt[0]))
+            return f"it reported: {spoilt[0]}{tag_fault_note(self.mode, outcome, crashed)}"
+        return outcome.failure and outcome.failure + tag_fault_note(self.mode, outcome)
+
+    def read(self, outcome: Outcome) -> Reading:
+        details = dict(self.details)
+        if self.options.own_allocator:
+            details |= allocator.checked_proof(TREATMENTS[self.variant], outcome.errors)
+        samples = [
+            Sample(self.workload, metric, *_units(metric), 1, value)
+            for metric, value in read_report(self.server.report, outcome.output).items()
+        ]
+        return Reading(samples, None, details)
+
+
+def _units(metric: str) -> tuple[str, str]:
+    return ("ops/s", "higher") if metric == RATE else ("s", "lower")
