@@ -3,21 +3,28 @@
 Each split multiplies out to the whole slowdown. What no contrast isolates is a step of its own.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from mteanalysis.analysis.arms import summarise, unit_scales
+from mteanalysis.analysis.arms import unit_scales
+from mteanalysis.analysis.contrasts import Contrasts, arms_of, negated
+from mteanalysis.analysis.counter_splits import (
+    UNEXPLAINED,
+    Steps,
+    by_counters,
+    by_kernel,
+    by_stalls,
+)
 from mteanalysis.analysis.programs import SERIES, WORKLOAD, is_cliff, program_ratios
+from mteanalysis.analysis.ratios import all_ratios
 from mteanalysis.data.dataset import Dataset
-from mteanalysis.data.schema import CELL, GEOMEAN
+from mteanalysis.data.schema import GEOMEAN
 from mteanalysis.data.settings import Settings
 from mteanalysis.data.variants import MODES
-from mteanalysis.stats.welch import LogEstimate, contrast
+from mteanalysis.stats.welch import contrast
 
 CLIFF = [*SERIES, "variant", *WORKLOAD]
 STEP_COLUMNS = [*CLIFF, "total", "split", "step", "ratio", "low", "high", "share", "evidence"]
@@ -26,7 +33,6 @@ CLIFF_COLUMNS = [
     "baseline_shift", "evidence",
 ]  # fmt: skip
 
-UNEXPLAINED = "unexplained"
 SEVERAL = "several steps"
 # What going from one rung to the next adds. None stands for the baseline.
 MODE_STEPS = {
@@ -35,17 +41,7 @@ MODE_STEPS = {
     ("asymm", "sync"): "synchronous stores",
     ("async", "sync"): "synchronous checks",
 }
-INSTRUCTIONS, CYCLES_EACH = "more instructions", "more cycles per instruction"
-
-# Cycles and instructions, as perf and simpleperf name them.
-_COUNTERS = (
-    ("cycles", "instructions"),
-    ("cpu-cycles", "instructions"),
-    ("cycles:u", "instructions:u"),
-    ("cpu-cycles:u", "instructions:u"),
-)
-
-Terms = list[tuple[float, LogEstimate]]
+NOTHING_TAGGED, TAGGED = "checks on, nothing tagged", "tagged memory"
 
 
 class Attribution(NamedTuple):
@@ -62,65 +58,31 @@ class _Step(NamedTuple):
     share: float
 
 
-class _Arm(NamedTuple):
-    estimate: LogEstimate
-    sign: int  # -1 for a rate, so that every contrast is a slowdown.
+def _by_mode(contrasts: Contrasts) -> Steps:
+    baseline, variant = contrasts.cell.baseline, contrasts.cell.variant
+    if variant not in MODES:
+        return
+    start = baseline if baseline in MODES else None
+    between = MODES[MODES.index(start) + 1 if start else 0 : MODES.index(variant)]
+    rungs = [start, *(mode for mode in between if contrasts.arm(mode)), variant]
+    for before, after in pairwise(rungs):
+        terms = contrasts.between(before or baseline, str(after))
+        yield MODE_STEPS.get((before, str(after)), UNEXPLAINED), contrast(terms)
 
 
-@dataclass(frozen=True)
-class _Contrasts:
-    """The contrasts that one cliff's own dataset allows."""
-
-    cliff: Any
-    arms: dict[tuple[str, ...], _Arm]
-
-    def arm(self, variant: str, **other: str) -> _Arm | None:
-        labels = self.cliff._asdict() | other | {"variant": variant}
-        return self.arms.get(tuple(labels[column] for column in CELL))
-
-    def between(self, before: str, after: str, **other: str) -> Terms:
-        """The terms of log(after / before); none if either was not run."""
-        first, second = self.arm(before, **other), self.arm(after, **other)
-        if first is None or second is None:
-            return []
-        return [(second.sign, second.estimate), (-first.sign, first.estimate)]
-
-    def slowdown(self, **other: str) -> Terms:
-        return self.between(self.cliff.baseline, self.cliff.variant, **other)
-
-    def by_mode(self) -> Iterator[tuple[str, Terms]]:
-        start = self.cliff.baseline if self.cliff.baseline in MODES else None
-        between = MODES[MODES.index(start) + 1 if start else 0 : MODES.index(self.cliff.variant)]
-        rungs = [start, *(mode for mode in between if self.arm(mode)), self.cliff.variant]
-        for before, after in pairwise(rungs):
-            terms = self.between(before or self.cliff.baseline, str(after))
-            yield MODE_STEPS.get((before, str(after)), UNEXPLAINED), terms
-
-    def by_counters(self) -> Iterator[tuple[str, Terms]]:
-        counted = ([self.slowdown(metric=name) for name in pair] for pair in _COUNTERS)
-        cycles, instructions = next(filter(all, counted), ([], []))
-        # A load test runs for a fixed time, so its counts are not those of equal work.
-        if cycles and instructions and self.slowdown()[0][0] > 0:
-            yield INSTRUCTIONS, instructions
-            yield CYCLES_EACH, cycles + _negated(instructions)
-            if self.cliff.metric != "cycles":
-                yield UNEXPLAINED, self.slowdown() + _negated(cycles)
-
-    def by_intervention(self, condition: str, mechanism: str) -> Iterator[tuple[str, Terms]]:
-        remaining = self.slowdown(condition=condition)
-        if remaining and self.cliff.condition == "":
-            yield mechanism, self.slowdown() + _negated(remaining)
-            yield UNEXPLAINED, remaining
-
-    def baseline_shift(self, condition: str) -> float:
-        """How much the intervention alone slows this workload."""
-        ends = [self.arm(self.cliff.baseline, condition=each) for each in ("", condition)]
-        before, after = (arm.sign * arm.estimate.mean if arm else np.nan for arm in ends)
-        return float(np.exp(after - before))
+def _by_unused(contrasts: Contrasts) -> Steps:
+    """The variant `unused` has SYNC on and no tagged page, so it pays for the kernel's checks."""
+    cell = contrasts.cell
+    if (cell.baseline, cell.variant) == ("off", "sync") and contrasts.arm("unused"):
+        yield NOTHING_TAGGED, contrast(contrasts.between("off", "unused"))
+        yield TAGGED, contrast(contrasts.between("unused", "sync"))
 
 
-def _negated(terms: Terms) -> Terms:
-    return [(-weight, estimate) for weight, estimate in terms]
+def _by_intervention(contrasts: Contrasts, condition: str, mechanism: str) -> Steps:
+    remaining = contrasts.slowdown(condition=condition)
+    if remaining and contrasts.cell.condition == "":
+        yield mechanism, contrast(contrasts.slowdown() + negated(remaining))
+        yield UNEXPLAINED, contrast(remaining)
 
 
 def attribute(datasets: list[Dataset], ratios: pd.DataFrame, settings: Settings) -> Attribution:
@@ -136,9 +98,9 @@ def attribute(datasets: list[Dataset], ratios: pd.DataFrame, settings: Settings)
     steps: list[dict[str, Any]] = []
     for dataset in datasets:
         own = cells[cells["dataset"] == dataset.name]
-        arms = _arms(dataset) if len(own) else {}
+        arms = arms_of(dataset) if len(own) else {}
         for cliff in own.itertuples(index=False):
-            contrasts = _Contrasts(cliff, arms)
+            contrasts = Contrasts(cliff, arms)
             split = _split(contrasts, settings)
             labels = cliff._asdict()
             cliffs.append(labels | _causes(split, contrasts, settings))
@@ -148,33 +110,41 @@ def attribute(datasets: list[Dataset], ratios: pd.DataFrame, settings: Settings)
     )
 
 
-def _arms(dataset: Dataset) -> dict[tuple[str, ...], _Arm]:
-    rows = dataset.rows[~dataset.rows["kind"].isin(["ratio", "proportion"])]
-    table = summarise(rows).table.dropna(subset="mean")
-    return {
-        tuple(arm[: len(CELL)]): _Arm(
-            LogEstimate.of(arm.mean, arm.variance, arm.df), -1 if arm.direction == "higher" else 1
-        )
-        for arm in table.itertuples(index=False)
-    }
+def explain(dataset: Dataset, settings: Settings) -> pd.DataFrame:
+    """The same splits for every variant of one dataset's programs, cliff or not."""
+    cells = program_ratios(all_ratios([dataset], settings).table)
+    arms, steps = arms_of(dataset), []
+    for cell in cells[cells["workload"] != GEOMEAN].itertuples(index=False):
+        labels = {name: getattr(cell, name) for name in [*CLIFF, "baseline", "metric", "evidence"]}
+        split = _split(Contrasts(cell, arms), settings)
+        telling = {step.split for step in split if step.step != UNEXPLAINED}
+        # A share of a slowdown that may be none at all would be noise over noise.
+        unsure = {"share": np.nan} if cell.verdict not in ("slower", "faster") else {}
+        steps += [labels | step._asdict() | unsure for step in split if step.split in telling]
+    return pd.DataFrame(steps, columns=[*CLIFF, "baseline", "metric", *_Step._fields, "evidence"])
 
 
-def _split(contrasts: _Contrasts, settings: Settings) -> list[_Step]:
-    splits = {"mode": contrasts.by_mode(), "counters": contrasts.by_counters()} | {
-        f"intervention:{condition}": contrasts.by_intervention(condition, mechanism)
+def _split(contrasts: Contrasts, settings: Settings) -> list[_Step]:
+    splits = {
+        "mode": _by_mode(contrasts),
+        "counters": by_counters(contrasts),
+        "stalls": by_stalls(contrasts),
+        "kernel": by_kernel(contrasts),
+        "unused": _by_unused(contrasts),
+    } | {
+        f"intervention:{condition}": _by_intervention(contrasts, condition, mechanism)
         for condition, mechanism in settings.interventions.items()
     }
     steps = []
     for split, parts in splits.items():
-        for name, terms in parts:
-            estimate = contrast(terms)
+        for name, estimate in parts:
             low, high = estimate.interval(settings.confidence)
-            share = estimate.mean / contrasts.cliff.mean
+            share = estimate.mean / (contrasts.cell.mean or np.nan)
             steps.append(_Step(split, name, *map(float, (estimate.value, low, high, share))))
     return steps
 
 
-def _causes(steps: list[_Step], contrasts: _Contrasts, settings: Settings) -> dict[str, Any]:
+def _causes(steps: list[_Step], contrasts: Contrasts, settings: Settings) -> dict[str, Any]:
     """An intervention names a mechanism, so it outranks a step between modes."""
 
     def dominant(kind: str) -> _Step | None:

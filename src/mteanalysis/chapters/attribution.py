@@ -5,7 +5,19 @@ from collections.abc import Iterator
 import pandas as pd
 from markupsafe import Markup
 
-from mteanalysis.analysis.attribution import CLIFF, CYCLES_EACH, INSTRUCTIONS, UNEXPLAINED
+from mteanalysis.analysis.attribution import CLIFF, NOTHING_TAGGED, TAGGED
+from mteanalysis.analysis.counter_splits import (
+    BACK_END,
+    CYCLES_EACH,
+    FRONT_END,
+    INSTRUCTIONS,
+    KERNEL,
+    KERNEL_CHECKS,
+    KERNEL_CHECKS_FACTOR,
+    OTHER_CYCLES,
+    UNEXPLAINED,
+    USER,
+)
 from mteanalysis.analysis.geomeans import workload_names
 from mteanalysis.analysis.params import swept
 from mteanalysis.chapters import mechanisms
@@ -25,7 +37,7 @@ from mteanalysis.page.words import (
     with_series,
 )  # fmt: skip
 from mteanalysis.plots.sheet import Key
-from mteanalysis.plots.theme import GREY, INDIGO, OLIVE, TEAL, WINE, Style, style_of
+from mteanalysis.plots.theme import GREY, INDIGO, OLIVE, PURPLE, TEAL, WINE, Style, style_of
 from mteanalysis.plots.waterfalls import waterfall
 
 # A step between modes has the colour of the mode that adds it.
@@ -36,10 +48,19 @@ _COLOURS = {
     "synchronous checks": WINE,
     INSTRUCTIONS: TEAL,
     CYCLES_EACH: INDIGO,
+    FRONT_END: PURPLE,
+    BACK_END: INDIGO,
+    OTHER_CYCLES: TEAL,
+    USER: TEAL,
+    KERNEL: INDIGO,
+    KERNEL_CHECKS: WINE,
+    NOTHING_TAGGED: WINE,
+    TAGGED: TEAL,
     UNEXPLAINED: GREY,
 }
 # More rows than this would make a figure longer than anyone reads; the table has them all.
 _MOST_DRAWN = 40
+_COLLECT = "Collect them with `mte run --counters --variants {} --into NAME -- PROGRAM`."
 
 
 class Attribution(Chapter):
@@ -140,8 +161,7 @@ class Attribution(Chapter):
         steps = self._split("counters")
         if steps.empty:
             yield say(
-                "No cliff has both counts. Add the metrics `cycles` and `instructions` to a "
-                "cliff’s own dataset, for the mode and for its baseline."
+                "No cliff has counts of both cycles and instructions. " + _COLLECT.format("sync")
             )
             return
         more, slower = (steps[steps["step"] == step] for step in (INSTRUCTIONS, CYCLES_EACH))
@@ -165,6 +185,62 @@ class Attribution(Chapter):
             "cycles and the timed runs."
         )
         yield _waterfall("by-counters", steps, caption)
+
+    @section
+    def by_stalls(self) -> Iterator[Markup]:
+        steps = self._split("stalls")
+        if steps.empty:
+            yield say("No cliff has counts of stalled cycles. " + _COLLECT.format("sync"))
+            return
+        counted = steps[steps["step"] != UNEXPLAINED]
+        largest = counted.loc[counted.groupby(CLIFF)["ratio"].idxmax(), "step"]
+        yield bullets(
+            phrase(
+                "{step}: a factor of {span}, and the largest part in {n} of {total}",
+                step=step,
+                span=between(own["ratio"]),
+                n=int((largest == step).sum()),
+                total=count(len(own), "cliff"),
+            )
+            for step, own in counted.groupby("step", sort=False)
+        )
+        caption = phrase(
+            "**Each cliff, split by stalls.** A kind of stall that was not counted is among the "
+            "other cycles."
+        )
+        yield _waterfall("by-stalls", steps, caption)
+
+    @section
+    def by_kernel(self) -> Iterator[Markup]:
+        steps, unused = self._split("kernel"), self._split("unused")
+        if steps.empty and unused.empty:
+            lack = "No cliff has counts in kernel mode, or runs with checks on and nothing tagged. "
+            yield say(lack + _COLLECT.format("unused,sync"))
+        if len(steps):
+            kernel = steps[steps["step"].isin([KERNEL, KERNEL_CHECKS])]
+            checking = kernel[kernel["step"] == KERNEL_CHECKS]
+            yield paragraph(
+                phrase(
+                    "The kernel’s cycles give a factor of {span}.", span=between(kernel["ratio"])
+                ),
+                phrase(
+                    "The kernel makes over {factor} as many checked accesses as the program for "
+                    "{names}, so look at whether it has the fix.",
+                    factor=times(KERNEL_CHECKS_FACTOR, 0),
+                    names=listing(workload_names(checking) + " on " + checking["series"]),
+                )
+                if len(checking)
+                else "No count shows the kernel making far more checked accesses than the program.",
+            )
+            caption = phrase("**Each cliff, split between user and kernel mode.**")
+            yield _waterfall("by-kernel", steps, caption)
+        if len(unused):
+            yield say(
+                "Turning checks on, with nothing tagged, gives a factor of {span}.",
+                span=between(unused.loc[unused["step"] == NOTHING_TAGGED, "ratio"]),
+            )
+            caption = phrase("**Each cliff, split at the variant that tags nothing.**")
+            yield _waterfall("by-unused", unused, caption)
 
     @section
     def by_intervention(self) -> Iterator[Markup]:
@@ -277,6 +353,7 @@ class Attribution(Chapter):
 
 def _split_title(split: str) -> str:
     kind, _, condition = split.partition(":")
+    kind = {"kernel": "user and kernel mode", "unused": "tagging nothing"}.get(kind, kind)
     return f"by {kind}" + (f": {condition_title(condition)}" if condition else "")
 
 

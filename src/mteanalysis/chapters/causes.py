@@ -5,7 +5,8 @@ from typing import Any
 import pandas as pd
 from markupsafe import Markup
 
-from mteanalysis.analysis.attribution import SEVERAL, UNEXPLAINED
+from mteanalysis.analysis.attribution import SEVERAL
+from mteanalysis.analysis.counter_splits import UNEXPLAINED
 from mteanalysis.analysis.geomeans import workload_names
 from mteanalysis.data.variants import variant_title
 from mteanalysis.page.exhibits import table

@@ -8,6 +8,7 @@ import typer
 
 from mteanalysis.cli.output import Format, FormatOption
 from mteanalysis.cli.overhead import print_ratios
+from mteanalysis.cli.run_report import findings, print_report
 from mteanalysis.cli.target_options import TARGET_HELP, Root
 from mteanalysis.errors import MteError
 
@@ -52,6 +53,15 @@ def run(
     ignore_output: Annotated[
         bool, typer.Option("--ignore-output", help="Let its output differ from run to run.")
     ] = False,
+    counters: Annotated[
+        bool, typer.Option("--counters", help="Count cycles, stalls and checks, in further runs.")
+    ] = False,
+    explain: Annotated[
+        bool, typer.Option("--explain", help="Split each ratio into steps. Implies --counters.")
+    ] = False,
+    profile: Annotated[
+        bool, typer.Option("--profile", help="List the functions whose time grew most.")
+    ] = False,
     cores: Annotated[str | None, typer.Option(metavar="C,C", help="Only these types.")] = None,
     timeout: Annotated[float | None, typer.Option(help="Seconds for a run; 3600.")] = None,
     root: Root = False,
@@ -83,6 +93,8 @@ def run(
         own_allocator=allocator is Allocator.OURS or needs_own_allocator(arms),
         tag_mappings=tag_mappings,
         checks_output=not ignore_output,
+        counts=counters or explain,
+        profiles=profile,
     )
     settings = read_settings(study) if (study := enclosing_study()) else Settings()
     request = running.Request(
@@ -98,12 +110,23 @@ def run(
         command=shlex.join(["mte", "run", f"--variants={','.join(arms)}", "--", *words]),
     )
     with run_progress() as progress:
-        dataset = running.run(request, progress)
-    if dataset.manifest.evidence == "emulated":
-        print("Every variant ran. The target is emulated, so there is no ratio.", file=sys.stderr)
-        if output is not Format.TABLE:
-            print_ratios(pd.DataFrame(columns=ratios.COLUMNS), output)
-        return
-    table = overhead([dataset], settings, job.experiment, {}, "geomean")
-    table = table.loc[table["workload"] != GEOMEAN, ratios.COLUMNS]
-    print_ratios(table.astype({"n": "Int64", "n_baseline": "Int64"}), output)
+        result = running.run(request, progress)
+    more = {}
+    if result.dataset.manifest.evidence == "emulated":
+        lacks = "ratio" + ", and nothing to explain" * (explain or profile)
+        print(
+            f"Every variant ran. The target is emulated, so there is no {lacks}.", file=sys.stderr
+        )
+        if output is Format.TABLE:
+            return
+        table = pd.DataFrame(columns=ratios.COLUMNS)
+    else:
+        table = overhead([result.dataset], settings, job.experiment, {}, "geomean")
+        table = table.loc[table["workload"] != GEOMEAN, ratios.COLUMNS]
+        if job.counts or job.profiles:
+            more = findings(result, table, settings, explain)
+    table = table.astype({"n": "Int64", "n_baseline": "Int64"})
+    if job.counts or job.profiles:
+        print_report(table, more, output)
+    else:
+        print_ratios(table, output)

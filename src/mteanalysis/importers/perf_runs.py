@@ -96,7 +96,7 @@ def _add_counts(reading: Reading, run: Run, invocation: int) -> None:
     stamps = sorted({count.stamp for count in counts if count.stamp is not None})
     intervals = {stamp: number for number, stamp in enumerate(stamps, start=1)}
     for count in counts + _interval_totals(counts):
-        unit = _dataset_unit(count)
+        unit = dataset_unit(count)
         if count.absence:
             reading.leave_out(f"events {count.absence}")
         elif not unit:
@@ -124,7 +124,7 @@ def _interval_totals(counts: list[Count]) -> list[Count]:
     ]
 
 
-def _dataset_unit(count: Count) -> str:
+def dataset_unit(count: Count) -> str:
     if count.unit:
         return PRINTED_UNITS.get(count.unit.lower(), "")
     return "cycles" if _CYCLE_EVENT.search(count.event) else "count"

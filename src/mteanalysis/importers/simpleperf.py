@@ -1,6 +1,7 @@
 """Android's `simpleperf stat`, as text or --csv. It never names the command."""
 
 import re
+from collections import defaultdict
 from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
@@ -13,7 +14,7 @@ from mteanalysis.importers.source import Source
 _HEADING = re.compile(r'Performance counter statistics"?([:,;\t])[,; \t"]*+$', re.I | re.M)
 _TOTAL = re.compile(r"Total test time[:,;\s]++(\d++(?:\.\d++)?)[,;\s]++seconds", re.I)
 _PERCENT_COUNTED = re.compile(r"\((\d{1,3})%\)")
-_MULTIPLEXING = "number of hardware events are more than the number of"
+MULTIPLEXING = "number of hardware events are more than the number of"
 # How far --interval's steps may stray from the first.
 _STEP_TOLERANCE = 0.25
 
@@ -36,6 +37,10 @@ _CSV_COUNT = _line_pattern(
     _FIELD_GAP, r"\d++", rf"{_FIELD_GAP}(?P<event>[a-z_][^,;\s]*+)(?:{_FIELD_GAP}|$)"
 )
 _VERBOSE = re.compile(r"time_enabled[,;\s]++\d")
+_TIMES = re.compile(
+    r"^(\S+)\(tid (-?\d++), cpu -?\d++\): count \d++, time_enabled (\d++), time running (\d++)",
+    re.M,
+)
 _LIKE_A_COUNT = re.compile(r"[\d)]\s++[a-z_]\S*+\s++#|^\d[^a-z]*+(?<=[,;\t])[a-z]", re.I)
 
 
@@ -61,12 +66,28 @@ def read(source: Source) -> Reading:
         reading.warn("if its two blocks came from --interval, keep only the last")
     # Per core, the percentage is the share of the time spent on that core.
     counts = [count for block in blocks for count in block.counts if "cpu" not in dict(count.place)]
-    if _MULTIPLEXING in source.text or any(count.percent_counted < 100 for count in counts):
+    if MULTIPLEXING in source.text or any(count.percent_counted < 100 for count in counts):
         reading.warn(
             "some counts were multiplexed, and simpleperf does not scale them, so they are too "
             "low; count fewer events at once"
         )
     return rows_of(runs, reading)
+
+
+def read_counts(source: Source) -> list[Count]:
+    """Those of one run as text. With --verbose, each has the share of it that was counted."""
+    enabled: dict[str, dict[str, int]] = defaultdict(dict)
+    running: dict[str, int] = defaultdict(int)
+    # An event that is opened on each CPU is enabled on all of them, and runs on one at a time.
+    for event, thread, was_enabled, ran in _TIMES.findall(source.text):
+        enabled[event][thread] = max(enabled[event].get(thread, 0), int(was_enabled))
+        running[event] += int(ran)
+    counts = [count for block in _blocks(source)[-1:] for count in block.counts]
+    for count in counts:
+        if count.event in enabled:
+            share = running[count.event] / (sum(enabled[count.event].values()) or 1)
+            count.percent_counted = min(count.percent_counted, round(100 * share, 2))
+    return counts
 
 
 def _blocks(source: Source) -> list[_Block]:

@@ -1,20 +1,24 @@
 """Runs one command under several variants, into a dataset of the study or into a scratch one."""
 
+import json
 import tempfile
 import warnings
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
+from mteanalysis.collect.counters.tool import Spent
 from mteanalysis.collect.description import describe
-from mteanalysis.collect.journal import Journal
+from mteanalysis.collect.journal import JOURNAL_FILE, Journal
 from mteanalysis.collect.plans import Entry, Plan, adjusted
 from mteanalysis.collect.runner import Progress, Runner
 from mteanalysis.collect.running.job import Job
-from mteanalysis.collect.running.task import CommandTask, command_tasks
+from mteanalysis.collect.running.task import PROFILE, CommandTask, command_tasks
 from mteanalysis.collect.targets.base import Target
 from mteanalysis.data.dataset import Dataset, read_dataset
 from mteanalysis.data.location import require_study
@@ -42,7 +46,13 @@ class Request:
     command: str
 
 
-def run(request: Request, progress: Progress) -> Dataset:
+class Result(NamedTuple):
+    dataset: Dataset
+    # A row for each function of each sampled run; None unless the job asked for them.
+    profiles: pd.DataFrame | None
+
+
+def run(request: Request, progress: Progress) -> Result:
     plan, into = _plan(request), request.into
     runner = Runner(request.target, plan, request.as_root, partial(command_tasks, request.job))
     with ExitStack() as stack:
@@ -59,7 +69,19 @@ def run(request: Request, progress: Progress) -> Dataset:
             at_once([runner], partial(_measure, request, plan, folder, draft, progress))
         if into:
             keep(study, folder)
-        return read_dataset(folder)
+        return Result(read_dataset(folder), _profiles(folder) if request.job.profiles else None)
+
+
+def _profiles(folder: Path) -> pd.DataFrame:
+    records = map(json.loads, (folder / JOURNAL_FILE).read_bytes().splitlines())
+    rows = [
+        (record["core"], record["variant"], record["round"], *spent)
+        for record in records
+        if PROFILE in record.get("details", {})
+        # A run too short for any sample is a run all the same.
+        for spent in record["details"][PROFILE] or [Spent("", "", 0.0)]
+    ]
+    return pd.DataFrame(rows, columns=["core", "variant", "invocation", *Spent._fields])
 
 
 def _plan(request: Request) -> Plan:
@@ -67,6 +89,8 @@ def _plan(request: Request) -> Plan:
     job = request.job
     options = {name: repr([*arm.words, arm.environment]) for name, arm in job.arms.items()}
     options |= {"--allocator": str(job.own_allocator), "--tag-mappings": str(job.tag_mappings)}
+    asked = {"--counters": job.counts, "--profile": job.profiles}
+    options |= {name: str(given) for name, given in asked.items() if given}
     plan = Plan(
         title=job.workload,
         rounds=request.runs or MOST_RUNS,
@@ -92,6 +116,8 @@ def _measure(
         line = f"In {variant}, {share:.1%} of the resident heap was tagged."
         progress.say(line)
         manifest.caveats.append(line)
+    if request.job.counts and setup.found.signs_of_emulation:
+        manifest.caveats.append("Its cycles and stalls are the emulator's, and no core's.")
     journal = Journal(folder, draft, {"name": setup.found.name, **setup.identity(plan)}, manifest)
     runner.run(journal, progress, request.runs or PILOT_RUNS)
     if not request.runs and not setup.found.signs_of_emulation:

@@ -30,6 +30,8 @@ class Job:
     own_allocator: bool
     tag_mappings: bool
     checks_output: bool
+    counts: bool = False
+    profiles: bool = False
 
 
 def read_arms(

@@ -4,10 +4,13 @@ import hashlib
 import re
 import signal
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from mteanalysis.collect.counters.launcher import check_names
+from mteanalysis.collect.counters.observer import Observation, Observer
 from mteanalysis.collect.device import Device
 from mteanalysis.collect.plans import Plan
 from mteanalysis.collect.proof import PROOF_PREFIX
@@ -20,10 +23,19 @@ from mteanalysis.collect.survey import Survey
 from mteanalysis.collect.tasks import ALL_CPUS, Command, Outcome, Reading, Sample, Site, Task
 from mteanalysis.collect.treatments import TREATMENTS
 from mteanalysis.errors import MeasurementError, MteError, MteWarning
+from mteanalysis.importers.perf_runs import Count, dataset_unit
 
 _CANNOT_START = 127
 _BY_SHELL = 128
 _MOST_QUOTED = 200
+# The key of an invocation's profile among its details.
+PROFILE = "profile"
+
+
+class _Observed(Outcome):
+    """A timed run, with what the runs beside it showed."""
+
+    beside: Observation
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,6 +45,7 @@ class CommandTask(Task):
     # What it must print, as a hash; None if that may vary.
     result: str | None = None
     proof: dict[str, Any] | None = None
+    observer: Observer | None = None
 
     def files(self, arch: str) -> list[Path]:
         return []
@@ -42,6 +55,24 @@ class CommandTask(Task):
 
     def command(self, files: list[Path], seed: int) -> Command:
         return self.run
+
+    def caveats(self) -> list[str]:
+        return self.observer.caveats() if self.observer else []
+
+    def execute(self, site: Site, command: Command, cpus: Sequence[int]) -> Outcome:
+        outcome = super().execute(site, command, cpus)
+        if not self.observer or outcome.failure:
+            return outcome
+        self._check_result(outcome)
+        observed = _Observed(*outcome)
+        observed.beside = self.observer.observe(self.variant, command, cpus, self.check)
+        return observed
+
+    def check(self, outcome: Outcome) -> None:
+        """Raises MeasurementError unless an untimed run went as a timed one must."""
+        if failure := self.failure(outcome):
+            raise MeasurementError(failure + "; raise --timeout" * bool(outcome.timed_out))
+        self._check_result(outcome)
 
     def failure(self, outcome: Outcome) -> str:
         if not outcome.failure:
@@ -57,12 +88,15 @@ class CommandTask(Task):
             return f"{said}; {fault}, which is likely a memory bug in the program"
         return said
 
-    def read(self, outcome: Outcome) -> Reading:
+    def _check_result(self, outcome: Outcome) -> None:
         if self.result and _hash(outcome) != self.result:
             raise MeasurementError(
                 f"it printed a different result than off first did{_last_output(outcome)}; if "
                 "its output varies anyway, pass --ignore-output"
             )
+
+    def read(self, outcome: Outcome) -> Reading:
+        self._check_result(outcome)
         figures = [
             ("time", "s", outcome.elapsed_ns / 1e9),
             ("user_time", "s", outcome.user_ns / 1e9),
@@ -72,7 +106,14 @@ class CommandTask(Task):
         ]
         # The kernel counts CPU time in ticks, so a short run may show none.
         samples = [Sample(self.workload, m, unit, "lower", 1, v) for m, unit, v in figures if v]
-        return Reading(samples, None, self.proof or {})
+        details = dict(self.proof or {})
+        if isinstance(outcome, _Observed):
+            for event, value in outcome.beside.counts.items():
+                unit = dataset_unit(Count(0, event.metric))
+                samples.append(Sample(self.workload, event.metric, unit, "lower", 1, int(value)))
+            if outcome.beside.profile is not None:
+                details[PROFILE] = outcome.beside.profile
+        return Reading(samples, None, details)
 
 
 def _hash(outcome: Outcome) -> str:
@@ -95,6 +136,8 @@ def command_tasks(job: Job, device: Device, found: Survey, plan: Plan) -> list[T
         )
         for name, arm in job.arms.items()
     }
+    site = Site(device, found, plan.timeout)
+    observer = _observer(job, site, plan)
     if found.mte and device.is_borrowed:
         message = "QEMU's user mode cannot show how much of a heap is tagged; qemu-system can"
         warnings.warn(message, MteWarning, stacklevel=2)
@@ -112,11 +155,20 @@ def command_tasks(job: Job, device: Device, found: Survey, plan: Plan) -> list[T
             run=commands[name],
             sources=tuple(stage.files),
             result=result,
+            observer=observer,
         )
-        outcome, proof = _rehearse(task, arm, job, Site(device, found, plan.timeout))
+        outcome, proof = _rehearse(task, arm, job, site)
         result = result or (_hash(outcome) if job.checks_output else None)
         tasks.append(replace(task, result=result, proof=proof))
     return tasks
+
+
+def _observer(job: Job, site: Site, plan: Plan) -> Observer | None:
+    if not (job.counts or job.profiles):
+        return None
+    check_names([name for arm in job.arms.values() for name in arm.environment])
+    cores = [core for core in site.found.cores if not plan.cores or core.name in plan.cores]
+    return Observer(site, cores, job.counts, job.profiles)
 
 
 def _rehearse(task: CommandTask, arm: Arm, job: Job, site: Site) -> tuple[Outcome, dict[str, Any]]:
@@ -131,9 +183,7 @@ def _rehearse(task: CommandTask, arm: Arm, job: Job, site: Site) -> tuple[Outcom
             "the device lacks its libraries, so link it statically"
         )
     try:
-        if failure := task.failure(outcome):
-            raise MeasurementError(failure + "; raise --timeout" * bool(outcome.timed_out))
-        task.read(outcome)
+        task.check(outcome)
     except MeasurementError as error:
         raise MeasurementError(f"{job.workload} in {task.variant}: {error}") from None
     if not arm.treatment:

@@ -1,0 +1,86 @@
+"""The contrasts that a slowdown's own dataset allows."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mteanalysis.analysis.arms import summarise
+from mteanalysis.analysis.counter_names import counters_among
+from mteanalysis.data.dataset import Dataset
+from mteanalysis.data.schema import CELL
+from mteanalysis.stats.welch import LogEstimate
+
+Terms = list[tuple[float, LogEstimate]]
+
+_PLACE = [column for column in CELL if column != "metric"]
+
+
+class Arm(NamedTuple):
+    # Its mean is NaN if a run gave zero, which a count may.
+    estimate: LogEstimate
+    sign: int  # -1 for a rate, so that every contrast is a slowdown.
+    average: float
+
+
+# By a cell's other labels, and then by metric.
+Arms = dict[tuple[str, ...], dict[str, Arm]]
+
+
+def arms_of(dataset: Dataset) -> Arms:
+    rows = dataset.rows[~dataset.rows["kind"].isin(["ratio", "proportion"])]
+    averages = rows.groupby(CELL, observed=True)["value"].mean().to_dict()
+    arms: Arms = defaultdict(dict)
+    for arm in summarise(rows).table.itertuples(index=False):
+        arms[tuple(getattr(arm, column) for column in _PLACE)][str(arm.metric)] = Arm(
+            LogEstimate.of(arm.mean, arm.variance, arm.df),
+            -1 if arm.direction == "higher" else 1,
+            averages[tuple(arm[: len(CELL)])],
+        )
+    return dict(arms)
+
+
+def negated(terms: Terms) -> Terms:
+    return [(-weight, estimate) for weight, estimate in terms]
+
+
+@dataclass(frozen=True)
+class Contrasts:
+    # A row of a table of ratios.
+    cell: Any
+    arms: Arms
+
+    def _metrics(self, variant: str, **other: str) -> dict[str, Arm]:
+        labels = self.cell._asdict() | other | {"variant": variant}
+        return self.arms.get(tuple(labels[column] for column in _PLACE), {})
+
+    def arm(self, variant: str, **other: str) -> Arm | None:
+        arm = self._metrics(variant, **other).get(other.get("metric", self.cell.metric))
+        return arm if arm and not np.isnan(arm.estimate.mean) else None
+
+    def between(self, before: str, after: str, **other: str) -> Terms:
+        """The terms of log(after / before); none if either was not run."""
+        first, second = self.arm(before, **other), self.arm(after, **other)
+        if first is None or second is None:
+            return []
+        return [(second.sign, second.estimate), (-first.sign, first.estimate)]
+
+    def slowdown(self, **other: str) -> Terms:
+        return self.between(self.cell.baseline, self.cell.variant, **other)
+
+    def growth(self, counter: str) -> Terms:
+        """`slowdown` for a counter, by its usual name."""
+        metric = counters_among(self._metrics(self.cell.variant)).get(counter)
+        return self.slowdown(metric=metric) if metric else []
+
+    def average_counts(self) -> dict[str, float]:
+        """The variant's own, by their usual names."""
+        held = self._metrics(self.cell.variant)
+        return {name: held[metric].average for name, metric in counters_among(held).items()}
+
+    def baseline_shift(self, condition: str) -> float:
+        """How much the intervention alone slows this workload."""
+        ends = [self.arm(self.cell.baseline, condition=each) for each in ("", condition)]
+        before, after = (arm.sign * arm.estimate.mean if arm else np.nan for arm in ends)
+        return float(np.exp(after - before))

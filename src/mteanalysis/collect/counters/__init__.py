@@ -1,0 +1,1 @@
+"""Hardware counters and profiles of a command, through perf or Android's simpleperf."""

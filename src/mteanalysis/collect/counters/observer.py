@@ -1,0 +1,111 @@
+"""The counted and the sampled runs that go beside a timed one.
+
+They are processes of their own, so the tool adds nothing to the time, memory or faults.
+"""
+
+import warnings
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from mteanalysis.collect.counters.grouping import Grouping, group_events
+from mteanalysis.collect.counters.launcher import Launch
+from mteanalysis.collect.counters.profiler import IDLE, Counts, Profiler
+from mteanalysis.collect.counters.tool import Spent
+from mteanalysis.collect.survey import CoreType
+from mteanalysis.collect.tasks import Command, Outcome, Site
+from mteanalysis.errors import MeasurementError, MteError, MteWarning
+
+PROFILED_RUNS = 10
+# The share of a program's instructions above which those of starting it bend a ratio.
+_MOST_IDLE_SHARE = 0.05
+
+
+class Observation(NamedTuple):
+    counts: Counts
+    profile: list[Spent] | None
+
+
+class Observer:
+    def __init__(self, site: Site, cores: list[CoreType], counts: bool, profiles: bool) -> None:
+        self._target, self._cores = site.device.target.name, cores
+        self._profiler = profiler = Profiler(site)
+        self._groupings = {c.name: group_events(profiler, site, c) for c in cores if counts}
+        self._profiles = profiles and not site.found.signs_of_emulation
+        self._profiled: Counter[tuple[str, str]] = Counter()
+        self._warned: set[str] = set()
+        if self._profiles and not (trial := profiler.sample(IDLE, ())[0]).ran:
+            raise MteError(
+                f"{self._target}: {profiler.tool.program} record does not work "
+                f"({trial.outcome.failure}); do without --profile"
+            )
+        if not profiler.sees_kernel:
+            self._warn(f"only user mode can be watched; {profiler.tool.how_to_permit_kernel}")
+        for core, grouping in self._groupings.items():
+            if not grouping.groups:
+                self._warn(
+                    f"{core} has no hardware counters, so there are no counts; if this is a "
+                    "virtual machine, have its host pass them through"
+                )
+            elif grouping.lacking:
+                self._warn(f"{core} cannot count {', '.join(e.metric for e in grouping.lacking)}")
+
+    def caveats(self) -> list[str]:
+        return [
+            f"On {core}, {self._profiler.tool.program} counted in further runs beside each timed "
+            f"one, a run for each of: {_listed(grouping)}. Counts include the start of a shell."
+            for core, grouping in self._groupings.items()
+            if grouping.groups
+        ]
+
+    def observe(
+        self, variant: str, command: Command, cpus: Sequence[int], check: Callable[[Outcome], None]
+    ) -> Observation:
+        """`check` raises MeasurementError if a run of the command went wrong."""
+        core = next(core.name for core in self._cores if cpus[0] in core.cpus)
+        counts: Counts = {}
+        if grouping := self._groupings.get(core):
+            for group in grouping.groups:
+                launch, counted = self._profiler.count(group, grouping.pmu, command, cpus)
+                self._judge(launch, check)
+                counts |= counted
+            self._warn_of_doubts(core, grouping, counts)
+        if not self._profiles or self._profiled[variant, core] >= PROFILED_RUNS:
+            return Observation(counts, None)
+        self._profiled[variant, core] += 1
+        launch, profile = self._profiler.sample(command, cpus)
+        self._judge(launch, check)
+        return Observation(counts, profile)
+
+    def _judge(self, launch: Launch, check: Callable[[Outcome], None]) -> None:
+        program = self._profiler.tool.program
+        if not launch.ran and not launch.outcome.timed_out:
+            raise MeasurementError(
+                f"{program} failed: {launch.outcome.failure or 'it ran nothing'}"
+            )
+        try:
+            check(launch.outcome)
+        except MeasurementError as error:
+            raise MeasurementError(f"under {program}, {error}") from None
+
+    def _warn_of_doubts(self, core: str, grouping: Grouping, counts: Counts) -> None:
+        if lost := [e.metric for group in grouping.groups for e in group if e not in counts]:
+            self._warn(
+                f"some runs on {core} lack {', '.join(lost)}, which did not have a counter "
+                "throughout; stop whatever else is using the counters"
+            )
+        for event, value in counts.items():
+            if event.name == "instructions" and grouping.idle[event] > _MOST_IDLE_SHARE * value:
+                self._warn(
+                    "the program is so short that starting it pulls the ratios of its counts "
+                    "towards 1; give it more work"
+                )
+
+    def _warn(self, message: str) -> None:
+        if message not in self._warned:
+            self._warned.add(message)
+            warnings.warn(f"{self._target}: {message}", MteWarning, stacklevel=2)
+
+
+def _listed(grouping: Grouping) -> str:
+    return "; ".join(", ".join(event.metric for event in group) for group in grouping.groups)
