@@ -1,0 +1,65 @@
+"""The text of a SPEC configuration file, for one benchmark and one set of compilers."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+from mteanalysis.collect.spec.suites import CPU2006, Suite
+
+# The same for every build, because some benchmarks put it in the names of their outputs.
+LABEL = "mte"
+
+# Today's compilers reject or miscompile these old programs without them.
+_OLD_C = "-fno-strict-aliasing -fcommon -Wno-int-conversion"
+_FOR_ALL_2006 = {
+    "PORTABILITY": "-DSPEC_CPU_LP64",
+    "EXTRA_CFLAGS": f"-std=gnu89 {_OLD_C}",
+    "EXTRA_CXXFLAGS": "-std=gnu++98 -fno-strict-aliasing",
+}
+_FOR_ALL_2017 = {
+    "EXTRA_PORTABILITY": "-DSPEC_LP64",
+    "EXTRA_OPTIMIZE": "-DSPEC_SUPPRESS_OPENMP",
+    "EXTRA_CFLAGS": f"-std=c99 -fgnu89-inline {_OLD_C}",
+    "EXTRA_CXXFLAGS": "-std=c++03",
+    **{f"{compiler}_VERSION_OPTION": "--version" for compiler in ("CC", "CXX", "FC")},
+}
+
+
+def configuration(
+    suite: Suite, benchmark: str, arch: str, flags: str, compilers: Mapping[str, Path], root: Path
+) -> str:
+    header = {
+        suite.label_field: LABEL,
+        "output_root": root,
+        "tune": "base",
+        "reportable": 0,
+        # Or SPEC refuses sources from which the user has removed a memory bug.
+        "strict_rundir_verify": 0,
+        "makeflags": f"-j{os.cpu_count() or 1}",
+    }
+    for_all = _FOR_ALL_2006 if suite == CPU2006 else _FOR_ALL_2017
+    sections: dict[str, Mapping[str, object]] = {
+        "# Written by mteanalysis. Its results are not reportable.": header,
+        "default=base:": {**compilers, "OPTIMIZE": flags, **for_all},
+        f"{benchmark}=base:": _portability(benchmark, arch),
+    }
+    return "\n".join(
+        "".join([f"{marker}\n", *(f"{name} = {value}\n" for name, value in fields.items())])
+        for marker, fields in sections.items()
+        if fields
+    )
+
+
+def _portability(benchmark: str, arch: str) -> dict[str, str]:
+    perl = "-DSPEC_LINUX_AARCH64" if arch == "aarch64" else "-DSPEC_LINUX_X64"
+    return {
+        # CPU 2006 is older than AArch64, whose types have the sizes of x86-64's.
+        "400.perlbench": {"CPORTABILITY": "-DSPEC_CPU_LINUX_X64"},
+        "462.libquantum": {"CPORTABILITY": "-DSPEC_CPU_LINUX"},
+        "464.h264ref": {"CPORTABILITY": "-fsigned-char"},
+        "483.xalancbmk": {"CXXPORTABILITY": "-DSPEC_CPU_LINUX"},
+        "500.perlbench_r": {"PORTABILITY": perl},
+        "600.perlbench_s": {"PORTABILITY": perl},
+        "523.xalancbmk_r": {"PORTABILITY": "-DSPEC_LINUX"},
+        "623.xalancbmk_s": {"PORTABILITY": "-DSPEC_LINUX"},
+    }.get(benchmark, {})
