@@ -80,6 +80,12 @@ def test_a_kernel_that_checks_its_own_accesses_is_told_from_one_that_does_not(us
     )
 
 
+def test_the_gap_to_time_keeps_its_interval_when_counts_never_vary():
+    cycles = counted({"cycles:u": (1, 1), "cycles:k": (1, 1)}, noise=0)
+    steps = explain(dataset(suite({"w": {"sync": 2}}), *cycles), Settings()).set_index("step")
+    assert steps.loc["unexplained", "low"] < 2 < steps.loc["unexplained", "high"]
+
+
 def test_the_variant_that_tags_nothing_divides_sync():
     steps = explain(dataset(suite({"w": {"unused": 1.5, "sync": 1.8}}, noise=1e-9)), Settings())
     assert steps.set_index("step")["ratio"].to_dict() == pytest.approx(

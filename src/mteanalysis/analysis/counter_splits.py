@@ -107,7 +107,8 @@ def _factors(counts: list[Terms], parts_of: Callable[[Floats], Floats]) -> list[
     slopes = np.array([log_factors(logs + each) - log_factors(logs - each) for each in nudges])
     estimates = [estimate for terms in counts for _, estimate in terms]
     spreads = (contrast(list(zip(s / (2 * _NUDGE), estimates, strict=True))) for s in slopes.T)
+    # Counts that never vary have no degrees of freedom, which must not cost the gap its interval.
     return [
-        LogEstimate.of(mean, spread.variance, spread.df)
+        LogEstimate.of(mean, spread.variance, spread.df if spread.variance else np.inf)
         for mean, spread in zip(log_factors(logs), spreads, strict=True)
     ]
