@@ -68,6 +68,16 @@ stages:
     outs:
       - build/chapters/spec.ipynb: {cache: false}
 
+  chapter-suite:
+    cmd: mte stage chapter suite
+    deps:
+      - notebooks/suite.md
+      - build/stamps/chapter-suite.txt
+      - build/tables/open_suite
+    params: [confidence]
+    outs:
+      - build/chapters/suite.ipynb: {cache: false}
+
   chapter-servers:
     cmd: mte stage chapter servers
     deps:
@@ -220,6 +230,7 @@ stages:
       - build/chapters/how.ipynb
       - build/chapters/measuring.ipynb
       - build/chapters/spec.ipynb
+      - build/chapters/suite.ipynb
       - build/chapters/servers.ipynb
       - build/chapters/access.ipynb
       - build/chapters/tagging.ipynb

@@ -9,6 +9,7 @@ parts:
   - caption: Cost
     chapters:
       - file: spec
+      - file: suite
       - file: servers
       - file: access
       - file: tagging

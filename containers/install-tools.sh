@@ -8,7 +8,7 @@ packages=(
   ca-certificates git make python3 python3-venv chromium fonts-dejavu-core hyperfine time
   # Compiling the collectors, for this machine and for Arm
   gcc g++ libc6-dev gcc-aarch64-linux-gnu g++-aarch64-linux-gnu libc6-dev-arm64-cross
-  clang clang-format clang-tidy
+  gfortran gfortran-aarch64-linux-gnu clang clang-format clang-tidy
   # Programs that the tests of mte cc build
   csmith libcsmith-dev cmake googletest
   # Targets

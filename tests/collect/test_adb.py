@@ -14,6 +14,8 @@ from mteanalysis.collect.targets.adb import AdbTarget
 from mteanalysis.collect.targets.local import LocalTarget
 from mteanalysis.errors import MteError, MteWarning
 
+from support.arguments import AWKWARD, argument_checker
+from support.arm import PLAIN
 from support.guests import adb, adb_guest, adb_server
 
 NO_PERMISSIONS = (
@@ -151,6 +153,14 @@ def test_the_agent_runs_from_a_private_folder_in_data_local_tmp(guest, phone):
     assert properties["ro.product.model"] == "Pixel 8"
     assert properties["persist.sys.boot.reason.history"].count("\n") == 1
     assert properties["sys.empty"] == ""
+
+
+@pytest.mark.slow
+def test_a_programs_arguments_arrive_unchanged(mte, phone, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    program = argument_checker(PLAIN["gcc"])
+    result = mte("run", "--variants=control", "--runs=1", "--target=adb", "--", program, *AWKWARD)
+    assert result.status == 0, result.err
 
 
 @pytest.fixture

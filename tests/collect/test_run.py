@@ -6,19 +6,11 @@ from pathlib import Path
 
 import pytest
 
+from support.arguments import AWKWARD, argument_checker
 from support.arm import PLAIN, SOURCES
 from support.devices import journal, require_qemu, table
 from support.guests import require_emulator
 from support.tools import run
-
-AWKWARD = ["two words", "it's", '"quoted"', "$HOME", "`id`", "naïve 核", "", "*", "a\nb", "--runs"]
-CHECK_WORDS = r"""
-#include <string.h>
-int main(int count, char **words) {
-    const char *expected[] = {%s};
-    for (int at = 1; at < count; at++) if (strcmp(words[at], expected[at - 1])) return 1;
-    return count - 1 != sizeof expected / sizeof *expected;
-}""" % ", ".join(json.dumps(word, ensure_ascii=False) for word in AWKWARD)  # noqa: UP031
 
 
 @pytest.fixture(autouse=True)
@@ -123,9 +115,8 @@ def test_arguments_arrive_unchanged(mte, request, target):
     require_emulator() if target == "qemu-system" else require_qemu()
     if target == "ssh:board":
         request.getfixturevalue("board")
-    Path("a.c").write_text(CHECK_WORDS)
-    run(*(PLAIN["gcc"] if "qemu" in target else ["gcc"]), "-static", "a.c", cwd=".")
-    line = ["run", "--variants=control", "--runs=1", "--target", target, "--", "./a.out"]
+    program = argument_checker(PLAIN["gcc"] if "qemu" in target else ["gcc"])
+    line = ["run", "--variants=control", "--runs=1", "--target", target, "--", program]
     assert mte(*line, *AWKWARD).status == 0
     if "qemu" not in target:
         assert mte(*line, *AWKWARD[:-1], "other").status == 1

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 def collect(
     plan: Annotated[
         str,
-        typer.Argument(help="smoke, quick, noh, dichler, analogs, detection, or a plan's file."),
+        typer.Argument(help="A shipped plan, such as smoke, quick or suite, or a plan's file."),
     ],
     target: Annotated[
         list[str] | None, typer.Option(help=f"{TARGET_HELP} Repeat it to run on several at once.")
@@ -22,6 +22,9 @@ def collect(
     into: Annotated[str, typer.Option(help="The dataset to make or resume; the plan's name.")] = "",
     variants: Annotated[
         str | None, typer.Option(metavar="V,V", help="Instead of the plan's, such as off,control.")
+    ] = None,
+    workloads: Annotated[
+        str | None, typer.Option(metavar="W,W", help="Only these of the plan's, such as bzip2.")
     ] = None,
     cores: Annotated[
         str | None, typer.Option(metavar="C,C", help="Only these, such as big.")
@@ -40,7 +43,7 @@ def collect(
 ) -> None:
     """Run a plan on devices, into a dataset. The same command resumes it."""
     from mteanalysis.cli.run_progress import run_progress
-    from mteanalysis.collect.plans import adjusted, find_plan, read_plan
+    from mteanalysis.collect.plans import adjusted, find_plan, narrowed, read_plan
     from mteanalysis.collect.selection import check_plan
     from mteanalysis.collect.targets import parse_target
     from mteanalysis.data.location import require_study
@@ -49,6 +52,8 @@ def collect(
     path = find_plan(plan)
     given = {"variants": variants, "cores": cores, "rounds": rounds, "seed": seed}
     chosen = adjusted(read_plan(path), given | {"timeout": timeout})
+    if workloads is not None:
+        chosen, given = narrowed(chosen, workloads), given | {"workloads": workloads}
     check_plan(chosen, path)
     flags = [f"--{name}={value}" for name, value in given.items() if value is not None]
     kinds = [f"--target={name}" for name in target or ()]

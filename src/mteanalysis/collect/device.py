@@ -80,7 +80,11 @@ class Device:
 
     def shell(self, script: str) -> str:
         """What the script prints, whether or not it succeeds."""
-        return self._run((), Command(["sh", "-c", script]), (), 60).output
+        return self.run_script(script).output
+
+    def run_script(self, script: str, cpus: Sequence[int] = (), timeout: float = 60) -> Outcome:
+        """In the device's own shell, which no emulator may stand before."""
+        return self._run((), Command(["sh", "-c", script]), cpus, timeout)
 
     def read(self, paths: Iterable[str]) -> dict[str, str]:
         """The stripped text of those files that can be read."""

@@ -12,7 +12,7 @@ def lacking(site: Site, programs: Sequence[str], packages: Sequence[str], setup:
     adding = "mte guest" + "".join(f" --package {name}" for name in packages)
     if device.is_borrowed:
         return f"QEMU's user mode has no Arm programs installed; use qemu-system, after `{adding}`"
-    asked = f'for each in {shlex.join(programs)}; do command -v "$each" >/dev/null || echo "$each"; done'
+    asked = "".join(f"command -v {p} >/dev/null || echo {p}\n" for p in map(shlex.quote, programs))
     if not (missing := device.shell(setup + asked).split()):
         return ""
     remedy = (

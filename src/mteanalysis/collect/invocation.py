@@ -56,6 +56,7 @@ class Invoker:
         marks = [Sample(each, THROTTLED, "count", "lower", 1, 1) for each in workloads if throttled]
         return {
             **run.labels,
+            "condition": task.condition,
             "seed": run.seed,
             "cpus": run.cpus,
             "ended": datetime.now(UTC).isoformat(timespec="seconds"),

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from mteanalysis.collect.toolchain import collectors_folder
+from mteanalysis.data.experiments import describe
 from mteanalysis.data.textfile import read_versioned
 from mteanalysis.errors import MteError, nearest
 
@@ -116,3 +117,20 @@ def adjusted(plan: Plan, options: dict[str, Any]) -> Plan:
     except ValidationError as error:
         problem = error.errors()[0]
         raise MteError(f"--{problem['loc'][0]} {problem['msg'].removeprefix('Input ')}") from None
+
+
+def narrowed(plan: Plan, workloads: str) -> Plan:
+    """With only these workloads, which are separated by commas."""
+    wanted = {name.strip().lower() for name in workloads.split(",")} - {""}
+    entries, known = [], set()
+    for entry in plan.experiments:
+        every = [name for group in describe(entry.experiment.lower()).workloads for name in group]
+        names = list(entry.programs) or entry.workloads or every
+        known |= {name.lower() for name in names}
+        if kept := [name for name in names if name.lower() in wanted]:
+            programs = {name: entry.programs[name] for name in kept if entry.programs}
+            change = {"programs": programs} if programs else {"workloads": kept}
+            entries.append(entry.model_copy(update=change))
+    for name in sorted(wanted - known) or [""] * (not entries):
+        raise MteError(f"--workloads: the plan has no {name!r}; {nearest(name, sorted(known))}")
+    return plan.model_copy(update={"experiments": entries})

@@ -92,6 +92,7 @@ class Task(ABC):
     workload: str
     params: str  # As data.schema.format_params spells them.
     variant: str
+    condition: str = ""
     baseline: str | None = "off"
     mode: str = "off"  # A key of proof.MODES.
     threads: int = 1

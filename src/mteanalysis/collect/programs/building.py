@@ -32,7 +32,9 @@ def built_folder(folder: Path, script: str, rewrite: str, arch: str) -> Path:
     """Every variant without a `rewrite` shares one build, and chooses its tags when it starts."""
     variant = rewrite or "off"
     runtime = allocator.linkable(arch, TREATMENTS[variant])
-    key = hashlib.sha256(repr([script, variant, runtime, _content(folder), _tools()]).encode())
+    key = hashlib.sha256(
+        repr([script, variant, runtime, _content(folder), tool_digests()]).encode()
+    )
     home = cache_folder() / "programs" / f"{arch}-{variant}-{key.hexdigest()[:16]}"
     if not home.exists():
         home.parent.mkdir(parents=True, exist_ok=True)
@@ -71,7 +73,7 @@ def _content(folder: Path) -> str:
 
 
 @cache
-def _tools() -> list[bytes]:
+def tool_digests() -> list[bytes]:
     package = Path(__file__).parents[1]
     paths = [*package.glob("cc/*.py"), *package.glob("rewriter/*.py")]
     return [hashlib.sha256(path.read_bytes()).digest() for path in sorted(paths)]

@@ -2,7 +2,6 @@
 
 import hashlib
 import re
-import signal
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -26,7 +25,6 @@ from mteanalysis.errors import MeasurementError, MteError, MteWarning
 from mteanalysis.importers.perf_runs import Count, dataset_unit
 
 _CANNOT_START = 127
-_BY_SHELL = 128
 _MOST_QUOTED = 200
 # The key of an invocation's profile among its details.
 PROFILE = "profile"
@@ -77,16 +75,7 @@ class CommandTask(Task):
     def failure(self, outcome: Outcome) -> str:
         if not outcome.failure:
             return ""
-        said = outcome.failure + _last_output(outcome)
-        crashed = outcome.status in (-signal.SIGSEGV, _BY_SHELL + signal.SIGSEGV)
-        # Only the last fault counts, for our allocator's proof makes some on purpose.
-        seen = [
-            each["tag_fault"] for each in witness.reports(outcome.errors) if "tag_fault" in each
-        ]
-        if crashed and (seen[-1] if seen else self.mode not in ("off", "unused", "unchecked")):
-            fault = "a tag fault" if seen else "off does not crash, so it looks like a tag fault"
-            return f"{said}; {fault}, which is likely a memory bug in the program"
-        return said
+        return outcome.failure + _last_output(outcome) + witness.tag_fault_note(self.mode, outcome)
 
     def _check_result(self, outcome: Outcome) -> None:
         if self.result and _hash(outcome) != self.result:

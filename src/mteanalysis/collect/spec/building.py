@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 
 from mteanalysis.collect import allocator
-from mteanalysis.collect.programs.building import _tools
+from mteanalysis.collect.programs.building import tool_digests
 from mteanalysis.collect.spec.compilers import PLAIN, compiler_commands, compiler_version
 from mteanalysis.collect.spec.configuration import LABEL, configuration
 from mteanalysis.collect.spec.run_folder import RunFolder, read_run_folder
@@ -78,7 +78,7 @@ class Build:
             _sources(self.tree / "benchspec" / self.suite.folder, self.benchmark),
         ]
         if self.variant != PLAIN:
-            inputs += [allocator.linkable(self.arch, TREATMENTS[self.variant]), _tools()]
+            inputs += [allocator.linkable(self.arch, TREATMENTS[self.variant]), tool_digests()]
         key = hashlib.sha256(repr(inputs).encode()).hexdigest()[:16]
         return Workspace(cached / f"{self.benchmark}-{self.arch}-{self.variant}-{key}")
 

@@ -21,7 +21,6 @@ from mteanalysis.collect.spec.options import Options, missing_tree
 from mteanalysis.collect.spec.run_folder import Line, RunFolder
 from mteanalysis.collect.spec.staging import Stage
 from mteanalysis.collect.spec.suites import FORTRAN
-from mteanalysis.collect.spec.transfer import run_script
 from mteanalysis.collect.spec.validation import checked_names, validate
 from mteanalysis.collect.tasks import Command, Outcome, Reading, Sample, Site, Task
 from mteanalysis.collect.toolchain import digest
@@ -47,7 +46,6 @@ class SpecTask(Task):
     """`threads` is the number of copies."""
 
     options: Options
-    condition: str = ""
     # Which of the benchmark's commands to run, from 1; all of them if None.
     only_input: int | None = None
     ready: _OnDevice | None = None
@@ -107,7 +105,7 @@ class SpecTask(Task):
         stage = self._ready.stage
         stage.reset()
         script = stage.script(self._ready.lines, command.environment, ())
-        return run_script(site.device, script, cpus, site.timeout)
+        return site.device.run_script(script, cpus, site.timeout)
 
     def failure(self, outcome: Outcome) -> str:
         return self._failure(outcome, self._ready.stage, self._ready.lines)
@@ -166,7 +164,7 @@ class SpecTask(Task):
         stage = Stage(device, folder, self._program(device.arch, folder), 1)
         stage.reset()
         script = stage.script(folder.commands, switches, [*map(device.send, watcher(site))])
-        outcome = run_script(device, script, (), site.timeout)
+        outcome = device.run_script(script, (), site.timeout)
         if failure := self._failure(outcome, stage, folder.commands):
             raise MeasurementError(f"its rehearsal failed: {failure}")
         chosen = TREATMENTS[self.variant]

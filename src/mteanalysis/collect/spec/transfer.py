@@ -3,11 +3,9 @@
 import itertools
 import shlex
 import tempfile
-from collections.abc import Sequence
 from pathlib import Path
 
 from mteanalysis.collect.device import Device
-from mteanalysis.collect.tasks import Command, Outcome
 from mteanalysis.errors import MeasurementError
 
 # The agent holds a whole message in memory, and keeps only 16 MiB of what a job prints.
@@ -15,14 +13,9 @@ PIECE_BYTES = 2**23
 _CHORE_SECONDS = 3600
 
 
-def run_script(device: Device, script: str, cpus: Sequence[int], timeout: float) -> Outcome:
-    """In the device's own shell, which no emulator may stand before."""
-    return device._run((), Command(["sh", "-c", script]), cpus, timeout)
-
-
 def chore(device: Device, *lines: str) -> bytes:
     """What the lines print. Raises MeasurementError if one fails."""
-    outcome = run_script(device, "\n".join(["set -e", *lines]), (), _CHORE_SECONDS)
+    outcome = device.run_script("\n".join(["set -e", *lines]), (), _CHORE_SECONDS)
     if outcome.failure:
         raise MeasurementError(f"its files could not be copied: {outcome.failure}")
     return outcome.printed

@@ -28,11 +28,13 @@ def _script(name: str) -> Callable[[], dict[str, bytes]]:
 _BUILD_HMMER = r"""
 sed -E 's/@SQD_UINT([0-9]+)@/__UINT\1_TYPE__/' biosquid/squid.h.in >squid.h
 for each in biosquid/squidconf hmmer2/src/config; do
-  sed -E 's/^#undef ((SQUID|PACKAGE)_[A-Z]+).*/#define \1 ""/; s/^#undef (DEBUGLEVEL).*/#define \1 0/
+  sed -E 's/^#undef ((SQUID|PACKAGE)_[A-Z]+).*/#define \1 ""/
+    s/^#undef (DEBUGLEVEL).*/#define \1 0/
     s/^#undef (HAVE_(NTOH|HTON|STRTOU).*)/#define \1/' $each.h.in >${each##*/}.h
 done
 cd hmmer2/src
-sed -i -E 's/Sample(Countvector|Dirichlet|Gamma)/Own&/' *.[ch]  # Debian's newer library has these names.
+# Debian's newer library has these names too.
+sed -i -E 's/Sample(Countvector|Dirichlet|Gamma)/Own&/' *.[ch]
 $CC -O2 -w -std=gnu89 -fcommon -I../.. -I../../biosquid -o ../../hmmsearch hmmsearch.c alphabet.c \
   core_algorithms.c debug.c fast_algorithms.c histogram.c hmmio.c masks.c mathsupport.c misc.c \
   plan7.c plan9.c prior.c tophits.c trace.c $(ls ../../biosquid/*.c | grep -v _main) -lm

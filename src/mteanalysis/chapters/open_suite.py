@@ -1,0 +1,26 @@
+"""The open suite: real programs that need no licence."""
+
+from collections.abc import Iterator
+
+from markupsafe import Markup
+
+from mteanalysis.chapters.collected import Collected
+from mteanalysis.page.markup import box, phrase, section
+
+
+class OpenSuite(Collected):
+    experiments = ("open_suite",)
+
+    @section
+    def answer(self) -> Iterator[Markup]:
+        findings = list(self.findings("program"))
+        yield box("answer", *findings or [self.lacking("runs of the open suite", "open_suite")])
+
+    @section
+    def each_program(self) -> Iterator[Markup]:
+        caption = phrase(
+            "**The open suite,** with {level} intervals. The control shows how far noise alone "
+            "moves a ratio.",
+            level=self.confidence,
+        )
+        yield from self.exhibits("runs of the open suite", caption)
