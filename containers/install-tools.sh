@@ -14,7 +14,7 @@ packages=(
   # Targets
   qemu-user qemu-system-arm adb openssh-client openssh-server
   # The open suite, what loads the servers, and counters
-  perl gnugo sjeng xalan libmemcached-tools redis-tools wrk openssl rocksdb-tools linux-perf
+  perl gnugo xalan libmemcached-tools redis-tools wrk openssl rocksdb-tools linux-perf
 )
 servers=(memcached redis-server nginx postgresql)
 

@@ -2,13 +2,14 @@ packages: [nginx, wrk, openssl]
 programs: [nginx, wrk, openssl]
 defaults: {threads: 1, clients: 20}
 mixes: [https, http]
+# With few connections to spare, nginx starts to close those of its clients.
 prepare: |
   mkdir site
   seq 1000 >site/index.html
   openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=localhost -keyout key -out certificate
   cat >nginx.conf <<END
   daemon off; pid nginx.pid; worker_processes $threads;
-  events { worker_connections $((clients + 64)); }
+  events { worker_connections $((2 * clients + 64)); }
   http {
     access_log off; keepalive_requests 1000000;
     $(for each in client_body proxy fastcgi uwsgi scgi; do echo "${each}_temp_path $each;"; done)
@@ -20,5 +21,5 @@ prepare: |
   END
 start: nginx -p "$PWD" -c nginx.conf -e stderr
 load: wrk -t $loaders -c $clients -d ${seconds}s --timeout 60s --latency "$mix://$address:$port/"
-errors: 'Non-2xx.*|exited on signal.*'
+errors: 'Non-2xx.*|Socket errors.*|exited on signal.*'
 report: wrk

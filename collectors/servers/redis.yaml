@@ -6,10 +6,11 @@ mixes: [get, set]
 preload: libc.so.6
 start: redis-server --bind "$address" --port $port --protected-mode no --save '' --appendonly no
 ready: redis-cli -h "$address" -p $port ping | grep PONG
-# It counts requests and not time. The first pass fills the keys.
+# It counts requests and not time. Every key that it asks for is set first.
 load: |
-  bench() { redis-benchmark -h "$address" -p $port -c $clients -r 20000 -d 64 --csv "$@"; }
-  bench -t set -P 16 -n $((seconds * 20000)) >/dev/null
-  bench -t $mix -n $((seconds * 50000))
-errors: 'crashed by signal.*'
+  seq 0 19999 | awk '{ printf "SET key:%012d %064d\r\n", $1, 0 }' |
+    redis-cli -h "$address" -p $port --pipe >/dev/null
+  redis-benchmark -h "$address" -p $port -c $clients -r 20000 -d 64 --csv -t $mix -n $((seconds * 50000))
+  redis-cli -h "$address" -p $port info stats | grep keyspace_misses
+errors: 'crashed by signal.*|keyspace_misses:[1-9]\d*'
 report: redis-benchmark

@@ -16,3 +16,4 @@ start: >-
   --use_existing_db=$([ -d db ] && echo 1 || echo 0) --histogram=1 --seed=$((seed + 1))
 errors: '\(0 of [1-9][0-9]* found\)'
 report: db_bench
+caveat: Debian builds db_bench with assertions, which slow it and so shrink its ratios.

@@ -94,8 +94,8 @@ def test_only_the_server_gets_the_variant(mte, untracked, scratch, altered, tmp_
     ],
 )
 def test_a_failure_is_named_and_leaves_nothing(mte, untracked, scratch, altered, steps, cause):
-    altered(stop="KILL" if "ready" in steps else "TERM", **steps)
-    timeout = 0.5 if "ready" in steps else 60
+    altered(**steps)
+    timeout = 1.1 if "ready" in steps else 60
     result = mte("collect", plan(scratch, "memcached"), f"--timeout={timeout}")
     assert (result.status, cause in result.err) == (1, True), result.err
     assert not Path("data/measured/p").exists()
@@ -125,6 +125,27 @@ def test_it_listens_on_loopback_and_an_interrupt_leaves_nothing(
     assert f"{address} 00000000:0000 0A" not in Path("/proc/net/tcp").read_text()
     creators = [line.split()[4] for line in Path("/proc/sysvipc/shm").read_text().splitlines()]
     assert str(servers[0]) not in creators
+
+
+@pytest.mark.slow
+def test_nginx_keeps_a_thousand_clients(mte, untracked, scratch):
+    result = mte("collect", plan(scratch, "nginx", params={"clients": 1000, "mix": "http"}))
+    assert result.status == 0, result.err
+
+
+def test_a_load_that_cannot_end_in_time_is_refused(mte, untracked, scratch):
+    result = mte("collect", plan(scratch, "memcached", seconds=5), "--timeout=2")
+    assert (result.status, "cannot end in time" in result.err) == (2, True)
+
+
+def test_failed_requests_spoil_a_run():
+    report = (
+        "Running 1s test @ http://127.0.0.1/\n Latency Distribution\n 99% 1.00ms\n"
+        " 9 requests in 1.00s, 1.00KB read\n{}Requests/sec: 9.00\nTransfer/sec: 1.00KB\n"
+    )
+    assert read_report("wrk", report.format("")) == {"throughput": 9, "latency_p99": 0.001}
+    with pytest.raises(MeasurementError, match="4 socket errors"):
+        read_report("wrk", report.format(" Socket errors: connect 0, read 4, write 0, timeout 0\n"))
 
 
 @pytest.mark.slow

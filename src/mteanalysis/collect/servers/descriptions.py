@@ -28,6 +28,7 @@ class Server(BaseModel):
     tidy: str = ""  # Removes what a killed server leaves outside its folder.
     errors: str  # A pattern that spoils the run, in the report or in the server's log.
     report: str
+    caveat: str = ""
 
     @property
     def finding_programs(self) -> str:

@@ -26,13 +26,19 @@ def read_report(tool: str, text: str) -> Figures:
     except (LookupError, ValueError):
         figures = {}
     if not (figures.get(RATE) and figures.get(TAIL)):
-        last = text.strip().rpartition("\n")[2][-200:]
-        raise MeasurementError(f"{tool} reported no throughput and latency; it ended: {last!r}")
+        raise MeasurementError(
+            f"{tool} reported no throughput, as if no request was answered; raise `seconds`, or "
+            "lower `clients`"
+        )
     return {metric: figures[metric] for metric in (RATE, MEAN, TAIL) if figures.get(metric)}
 
 
 def _imported(read: Callable[[Source], Reading], text: str) -> Figures:
-    rows = read(Source(Path("its report"), text.encode())).frame()
+    reading = read(Source(Path("its report"), text.encode()))
+    # A slow build has its caveat. The importers' other warnings are of requests that failed.
+    for warning in (each for each in reading.warnings if "release build" not in each):
+        raise MeasurementError(warning.removeprefix("run 1: "))
+    rows = reading.frame()
     return {
         str(metric): value * UNITS[unit].scale
         for metric, value, unit in zip(rows["metric"], rows["value"], rows["unit"], strict=True)
@@ -49,7 +55,7 @@ def _pgbench(text: str) -> Figures:
 
 
 def _db_bench(text: str) -> Figures:
-    """A mix has a histogram for reads and another for writes. The worse tail stands for it."""
+    """A mix may have a histogram for reads and another for writes. The worse tail counts."""
     figures = _imported(db_bench.read, text)
     tail = max(_numbers(r" P99: (\S+)", text))
     return figures | {MEAN: figures["time_per_op"], TAIL: tail * _MICROSECOND}

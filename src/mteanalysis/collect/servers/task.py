@@ -20,7 +20,7 @@ from mteanalysis.collect.tasks import Command, Outcome, Reading, Sample, Site, T
 from mteanalysis.collect.toolchain import Recipe, build
 from mteanalysis.collect.treatments import TREATMENTS
 from mteanalysis.data.schema import parse_params
-from mteanalysis.errors import MeasurementError
+from mteanalysis.errors import MeasurementError, MteError
 
 _CONFINE = Recipe("mte-confine", ("servers/confine.c",))
 # Other users share the folder that holds it, so its name must not be one that they can guess.
@@ -58,7 +58,9 @@ class ServerTask(Task):
         return f"(cd {scratch}/run && {self.server.tidy or ':'}) 2>/dev/null; rm -rf {scratch}"
 
     def lacks(self, site: Site) -> str:
-        server = self.server
+        server, seconds = self.server, self.options.seconds
+        if seconds >= site.timeout:
+            raise MteError(f"a load of {seconds} s cannot end in time; raise the plan's `timeout`")
         return installed.lacking(site, server.programs, server.packages, server.finding_programs)
 
     def files(self, arch: str) -> list[Path]:
@@ -71,7 +73,8 @@ class ServerTask(Task):
         options = self.options
         heap = "this project's allocator" if options.own_allocator else "the C library's allocator"
         where = "elsewhere" if options.load_through else "on the device's other CPUs, if it had any"
-        return [f"Each server, off too, has {heap}. Its load was untagged, and ran {where}."]
+        load = f"Each server, off too, has {heap}. Its load was untagged, and ran {where}."
+        return [load, *filter(None, [self.server.caveat])]
 
     def readied(self, site: Site) -> Task:
         site.device.undo_at_exit(self._tidying)
@@ -155,6 +158,8 @@ class ServerTask(Task):
         if spoilt := re.search(self.server.errors, outcome.output + outcome.errors):
             crashed = bool(re.search(r"signal:? 11\b", spoilt[0]))
             return f"it reported: {spoilt[0]}{tag_fault_note(self.mode, outcome, crashed)}"
+        if "Permission denied" in outcome.failure:
+            return f"{outcome.failure}; root runs a server as nobody, who must reach the `folder`"
         return outcome.failure and outcome.failure + tag_fault_note(self.mode, outcome)
 
     def read(self, outcome: Outcome) -> Reading:
