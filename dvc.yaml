@@ -150,6 +150,17 @@ stages:
     outs:
       - build/chapters/attribution.ipynb: {cache: false}
 
+  chapter-allocation:
+    cmd: mte stage chapter allocation
+    deps:
+      - notebooks/allocation.md
+      - build/stamps/chapter-allocation.txt
+      - build/tables/allocation
+      - build/tables/instructions/levels.csv
+      - build/tables/claims-attribution.csv
+    outs:
+      - build/chapters/allocation.ipynb: {cache: false}
+
   chapter-schemes:
     cmd: mte stage chapter schemes
     deps:
@@ -236,6 +247,7 @@ stages:
       - build/chapters/tagging.ipynb
       - build/chapters/own.ipynb
       - build/chapters/attribution.ipynb
+      - build/chapters/allocation.ipynb
       - build/chapters/schemes.ipynb
       - build/chapters/beyond.ipynb
       - build/chapters/analogs.ipynb

@@ -31,6 +31,7 @@ dependencies:
   - statsmodels>=0.14.5
   - traitlets>=5.14
   - typer>=0.27.3
+  - zstandard>=0.22
   - pip
   - pip:
       - sphinx-mathjax-offline>=0.0.2

@@ -2,7 +2,16 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import allocating, building, collecting, importing, overhead, rewriting, running
+from benchmarks import (
+    allocating,
+    building,
+    collecting,
+    importing,
+    overhead,
+    rewriting,
+    running,
+    tracing,
+)
 
 BENCHMARKS = {
     "building": building.run,
@@ -12,6 +21,7 @@ BENCHMARKS = {
     "rewriting": rewriting.run,
     "allocating": allocating.run,
     "running": running.run,
+    "tracing": tracing.run,
 }
 
 print(f"{'what':<48}{'measured':>14}{'target':>8}  {'':<7}peer")

@@ -18,7 +18,7 @@ int main(int count, char **words) {
     for (long left = atol(words[1]); left; left--) { x = x * x + 1; __asm__("" : "+r"(x)); }
     return 0;
 }"""
-_STEPS, _PYTHON_STEPS, _TRIALS = 500_000_000, 3_000_000, 20
+_STEPS, _PYTHON_STEPS, _TRIALS = 500_000_000, 400_000, 20
 
 
 def run(scratch: Path) -> Iterator[Line]:

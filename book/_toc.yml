@@ -17,6 +17,7 @@ parts:
   - caption: Causes
     chapters:
       - file: attribution
+      - file: allocation
   - caption: Designs
     chapters:
       - file: schemes

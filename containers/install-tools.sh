@@ -11,6 +11,8 @@ packages=(
   gfortran gfortran-aarch64-linux-gnu clang clang-format clang-tidy
   # Programs that the tests of mte cc build
   csmith libcsmith-dev cmake googletest
+  # What the tracer is checked against, and fuzzed with
+  valgrind heaptrack zstd libclang-rt-dev
   # Targets
   qemu-user qemu-system-arm adb openssh-client openssh-server
   # The open suite, what loads the servers, and counters

@@ -13,7 +13,7 @@ _Thread_local thread_cache own_cache;
 static pthread_key_t thread_end;
 static uint64_t thread_seeds;
 
-static void end_cache(void *stacks) {
+void end_cache(void *stacks) {
     own_cache.stacks = NULL;
     for (slot_stack *each = stacks; each < (slot_stack *)stacks + SHARED_CLASSES; each++) {
         if (each->count) {

@@ -20,6 +20,9 @@ extern _Thread_local thread_cache own_cache __attribute__((tls_model("initial-ex
 
 void prepare_caches(void);
 
+/* At a thread's end, with its `stacks`. */
+void end_cache(void *stacks);
+
 /* The slow halves of the two functions below. `start` is NULL if there is no memory. */
 slot refill_and_take(unsigned size_class, size_t alignment);
 void drain_and_keep(unsigned size_class, slot freed);

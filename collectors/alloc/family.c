@@ -51,7 +51,7 @@ EXPORTED void *realloc(void *block, size_t bytes) {
         return NULL;
     }
     const size_t room = usable_bytes(block);
-    if (bytes <= room && bytes + MTE_GRANULE > room / 2) {
+    if (still_fits(room, bytes)) {
         return block;
     }
     void *moved = allocate(bytes, MTE_GRANULE, false);
@@ -66,13 +66,8 @@ EXPORTED void *reallocarray(void *block, size_t count, size_t each) {
     return realloc(block, product(count, each));
 }
 
-/* glibc raises an odd alignment to a power of two. */
 EXPORTED void *memalign(size_t alignment, size_t bytes) {
-    size_t power = MTE_GRANULE;
-    while (power < alignment && power < LARGEST_BLOCK) {
-        power *= 2;
-    }
-    return allocate(bytes, power, false);
+    return allocate(bytes, raised_alignment(alignment), false);
 }
 
 EXPORTED void *aligned_alloc(size_t alignment, size_t bytes) {

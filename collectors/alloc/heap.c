@@ -60,7 +60,7 @@ void *allocate(size_t bytes, size_t alignment, bool zeroed) {
             mark(taken.start, shape->usable, tag);
         }
     }
-    *taken.state = (uint8_t)(tag | STATE_USED | STATE_LIVE);
+    *taken.state = (slot_state)(tag | STATE_USED | STATE_LIVE);
     void *block = settings.marks == MARK_MTE ? mte_with_tag(taken.start, tag) : taken.start;
     return zeroed && before & STATE_USED ? memset(block, 0, bytes) : block;
 }
@@ -99,7 +99,7 @@ size_t usable_bytes(void *block) {
 void release(void *block) {
     const place found = find_live(block);
     const class_shape *shape = &shapes[found.holder->size_class];
-    uint8_t *state = &found.holder->states[found.index];
+    slot_state *state = &found.holder->states[found.index];
     unsigned tag = *state & STATE_TAG;
     bool spent = false;
     if (settings.policy.freed && shape->tagged) {
@@ -109,7 +109,7 @@ void release(void *block) {
         tag = spent ? 0 : tag;
         mark(found.start, shape->usable, tag);
     }
-    *state = (uint8_t)(tag | STATE_USED);
+    *state = (slot_state)(tag | STATE_USED);
     if (spent) {
         retire_slot(found.holder);
     } else {

@@ -1,43 +1,16 @@
 #include "marking.h"
 
-enum { PAIR = 2 * MTE_GRANULE, FEWEST_BLOCKS = 4 };
+#include "walk.h"
 
 /* What DC GVA tags at once. The analog takes the usual size. */
-static size_t block_bytes = 64;
-
-typedef void tag_store(char *at);
-
-#define INLINE __attribute__((always_inline)) static inline
-
-INLINE void by_pairs(char *at, const char *end, tag_store *one, tag_store *pair) {
-    for (; at + PAIR <= end; at += PAIR) {
-        pair(at);
-    }
-    if (at < end) {
-        one(at);
-    }
-}
-
-/* Both ways share this walk, so the analog stores exactly where MTE would. */
-INLINE void walk(char *at, size_t bytes, tag_store *one, tag_store *pair, tag_store *block) {
-    const char *end = at + bytes;
-    const size_t step = block_bytes;
-    if (bytes / FEWEST_BLOCKS >= step) {
-        char *boundary = at + (-(uintptr_t)at & (step - 1));
-        by_pairs(at, boundary, one, pair);
-        for (at = boundary; at + step <= end; at += step) {
-            block(at);
-        }
-    }
-    by_pairs(at, end, one, pair);
-}
+static size_t block_bytes = USUAL_BLOCK;
 
 INLINE void ordinary_store(char *at) {
     *(volatile uint64_t *)at = 0;
 }
 
 void mark_with_stores(char *start, size_t bytes) {
-    walk(start, bytes, ordinary_store, ordinary_store, ordinary_store);
+    walk(start, bytes, block_bytes, ordinary_store, ordinary_store, ordinary_store);
 }
 
 #ifdef __aarch64__
@@ -53,7 +26,7 @@ TAG_STORE(st2g, "st2g %0, [%0]")
 TAG_STORE(dc_gva, "dc gva, %0")
 
 void mark_with_mte(char *start, size_t bytes) {
-    walk(start, bytes, stg, st2g, dc_gva);
+    walk(start, bytes, block_bytes, stg, st2g, dc_gva);
 }
 
 void prepare_marking(marking way) {

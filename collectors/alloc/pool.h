@@ -5,7 +5,7 @@
 
 typedef struct {
     char *start; /* Without its tag. */
-    uint8_t *state;
+    slot_state *state;
 } slot;
 
 void prepare_pool(void);

@@ -121,7 +121,7 @@ static void choose_first_tags(span *each) {
     for (; slot.index < each->slots; slot.index++) {
         const unsigned tag = first ? first(&slot) : 0;
         if (tag != UNUSABLE_SLOT) {
-            each->states[slot.index] = (uint8_t)tag;
+            each->states[slot.index] = (slot_state)tag;
             each->is_free[slot.index / WORD_BITS] |= UINT64_C(1) << slot.index % WORD_BITS;
             each->free_slots++;
         }
@@ -135,7 +135,7 @@ span *new_span(unsigned size_class, size_t alignment) {
     char *first = shared ? place_shared(shape.stride, &slots)
                          : place_alone(shape, alignment > UNIT ? alignment : UNIT);
     const size_t head = sizeof(span) + round_up(slots, WORD_BITS) / 8;
-    span *made = first ? metadata(head + slots) : NULL;
+    span *made = first ? metadata(head + slots * sizeof(slot_state)) : NULL;
     if (!made) {
         return NULL;
     }
@@ -145,7 +145,7 @@ span *new_span(unsigned size_class, size_t alignment) {
         .slots = slots,
         .seed = draw(&chance, UINT32_MAX),
         .size_class = size_class,
-        .states = (uint8_t *)made + head,
+        .states = (slot_state *)((char *)made + head),
     };
     choose_first_tags(made);
     return enter_in_map(made) ? made : NULL;

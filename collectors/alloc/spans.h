@@ -15,14 +15,19 @@ enum { UNIT_BITS = 16, MAP_BITS = 16, RECIPROCAL_BITS = 40 };
 #define UNIT ((size_t)1 << UNIT_BITS)
 
 /* A slot's state. USED means that its pages hold its tag, and may hold old data. */
-enum { STATE_TAG = MTE_TAGS - 1, STATE_LIVE = 16, STATE_USED = 32 };
+enum { STATE_TAG = MTE_TAGS - 1, STATE_LIVE = MTE_TAGS, STATE_USED = 2 * MTE_TAGS };
+#if TAG_BITS <= 6
+typedef uint8_t slot_state;
+#else
+typedef uint32_t slot_state;
+#endif
 
 typedef struct span {
     char *first;
     uint64_t reciprocal; /* Of the stride, for a division. */
     uint32_t slots, seed;
     uint32_t size_class;
-    uint8_t *states;
+    slot_state *states;
     /* The rest is the pool's, under its lock. */
     uint32_t free_slots, lent_slots;
     bool resident;

@@ -5,7 +5,12 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { MTE_GRANULE = 16, MTE_TAG_SHIFT = 56, MTE_TAGS = 16 };
+/* A trace's replay builds the allocator for other designs too. */
+#ifndef GRANULE_BYTES
+#define GRANULE_BYTES 16
+#define TAG_BITS 4
+#endif
+enum { MTE_GRANULE = GRANULE_BYTES, MTE_TAG_SHIFT = 56, MTE_TAGS = 1 << TAG_BITS };
 
 /* PROT_MTE, which older headers lack. */
 enum { MTE_TAGGED_PAGES = 0x20 };

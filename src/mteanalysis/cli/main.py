@@ -25,6 +25,7 @@ from mteanalysis.cli import (
     init,
     overhead,
     stage,
+    trace,
 )
 from mteanalysis.cli.run import run as run_program
 from mteanalysis.errors import MteError, MteWarning
@@ -41,6 +42,7 @@ app.command()(collect.collect)
 app.command()(guest.guest)
 app.command()(cc.cc)
 app.command(epilog=allocator.EPILOG)(allocator.allocator)
+app.add_typer(trace.app, name="trace")
 app.command()(build.build)
 app.command()(overhead.overhead)
 app.command()(compare.compare)

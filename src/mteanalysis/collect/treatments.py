@@ -8,9 +8,10 @@ from mteanalysis.errors import MteError, nearest
 DEFAULT_POLICY = "default"
 # Synchronous checks are on, and no memory has tags.
 UNUSED = "unused"
+TRACE = "trace"
 _MODES = ("unchecked", "sync", "async", "asymm")
 # The system's allocator has the modes, and no analog or policy.
-SYSTEM_VARIANTS = ("off", "control", UNUSED, "sync", "async", "asymm")
+SYSTEM_VARIANTS = ("off", "control", UNUSED, TRACE, "sync", "async", "asymm")
 _WAYS = ("off", "hakc", *_MODES)
 
 
@@ -20,6 +21,12 @@ class Treatment(NamedTuple):
     # The allocator's MTE_TAGS and MTE_POLICY. Without `tags` the program keeps its own allocator.
     tags: str = ""
     policy: str = DEFAULT_POLICY
+    traces: bool = False
+
+    @property
+    def own_build(self) -> str:
+        """The variant to build a static program as, unless it shares that of `off`."""
+        return TRACE if self.traces else self.rewrite
 
     @property
     def mode(self) -> str:
@@ -40,6 +47,7 @@ TREATMENTS = {
     "sfitag": Treatment("sfitag", "hakc"),
     "fence": Treatment("fence", "off"),
     "count": Treatment("count"),
+    TRACE: Treatment(traces=True),
     **{policy: Treatment("", "sync", policy) for policy in POLICIES},
 }
 _PLAIN = tuple(TREATMENTS)

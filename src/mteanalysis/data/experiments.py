@@ -112,6 +112,7 @@ EXPERIMENTS = {
     "detection": Experiment(
         "Planted faults", "micro", "caught", ("distance_bytes", "reuses"), (tuple(FAULTS),)
     ),
+    "allocation": Experiment("Allocation traces", "micro", "allocations", ("bytes", "requests")),
     "buflock": Experiment("BufLock", "application", "time", (), (("firefox-svg",),)),
     "tracers": Experiment(
         "Memory tracers", "application", "user_time", ("rsa_key_bits",), (("sign", "verify"),)

@@ -22,6 +22,10 @@ PUBLISHED = {
     "noh-tag-vs-memcpy": ("tag_vs_memcpy",),
     "noh-tagcfi": ("spec2006",),
     "noh-tracers": ("tracers",),
+    "open-servers": ("servers",),
+    "open-suite": ("open_suite",),
+    "open-traces": ("allocation",),
+    "open-traces-replay": ("allocation",),
     "policy-detection": ("detection",),
     "schrammel-table-2": ("spec2017",),
 }

@@ -71,6 +71,8 @@ class Chapter:
         how = "Add yours with `mte import FILE --experiment {experiment}`."
         if experiment == "detection":
             how = "Collect them with `mte collect detection --target qemu`."
+        elif experiment == "allocation":
+            how = "Run `mte trace collect suite -o traces/mine`, then `mte trace summarise` on it."
         elif plan := {"open_suite": "suite", "servers": "servers"}.get(experiment):
             how = f"Measure a device with `mte collect {plan} --target TARGET`."
         elif describe(experiment).family == "micro" and experiment != "cache_sweep":

@@ -39,6 +39,15 @@ def spell_number(number: float) -> str:
     return f"{number:,.0f}" if number >= 1000 else f"{number:.4g}"
 
 
+def spell_count(count: float) -> str:
+    """Briefly, in thousands, millions or billions."""
+    for unit in ("", "k", "M", "G"):
+        if count < 1000 or unit == "G":
+            break
+        count /= 1000
+    return f"{count:.0f}{unit}" if count >= 10 else f"{count:.2g}{unit}"
+
+
 def span(table: pd.DataFrame, columns: list[str], *always: float) -> tuple[float, float]:
     """Limits that hold the values. A wide interval may run off the edge, not squash the rest."""
     points = table[[c for c in columns if c not in ("low", "high")]].to_numpy(dtype=float)
@@ -54,9 +63,14 @@ def span(table: pd.DataFrame, columns: list[str], *always: float) -> tuple[float
 
 
 def log_axis(
-    axes: Axes, side: Side, limits: tuple[float, float], suffix: str = "", most: int = 5
+    axes: Axes,
+    side: Side,
+    limits: tuple[float, float],
+    suffix: str = "",
+    most: int = 5,
+    spell: Callable[[float], str] = spell_number,
 ) -> None:
-    _scale(axes, side, limits, round_ticks(limits, most), lambda v: spell_number(v) + suffix)
+    _scale(axes, side, limits, round_ticks(limits, most), lambda v: spell(v) + suffix)
 
 
 def ratio_axis(axes: Axes, side: Side, limits: tuple[float, float], most: int = 5) -> None:

@@ -7,6 +7,7 @@ from pathlib import Path
 from mteanalysis.collect import allocator
 from mteanalysis.collect.rewriter.rewrite import mark
 from mteanalysis.collect.toolchain import LINKABLE, Recipe, build
+from mteanalysis.collect.tracing import tracer
 from mteanalysis.collect.treatments import Treatment
 
 _COUNTERS = Recipe("mte-count.o", ("count/count.c",), LINKABLE)
@@ -22,6 +23,9 @@ def runtime(chosen: Treatment, arch: str, linking: list[str]) -> list[str]:
         return []
     if chosen.rewrite == "count":
         words += [str(build(_COUNTERS, arch)), "--export-dynamic-symbol=mte_counts"]
+    # A dynamic program gets the tracer by a preload, which sees its libraries' calls too.
+    if chosen.traces and "-static" in given:
+        words += tracer.linker_words(arch)
     # A process must have one allocator, so a library leaves it to the program.
     if chosen.tags and not given & {"-shared", "--shared"}:
         words.append(str(allocator.linkable(arch, chosen)))

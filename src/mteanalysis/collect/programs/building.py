@@ -16,7 +16,8 @@ from mteanalysis.collect import allocator
 from mteanalysis.collect.cc.steps import for_cxx
 from mteanalysis.collect.rewriter.rewrite import mark
 from mteanalysis.collect.toolchain import cache_folder, compiler
-from mteanalysis.collect.treatments import TREATMENTS
+from mteanalysis.collect.tracing import tracer
+from mteanalysis.collect.treatments import TRACE, TREATMENTS
 from mteanalysis.errors import MteError, MteWarning
 
 MOST_BYTES = 2**30
@@ -28,10 +29,11 @@ _TOOLCHAINS_OWN = re.compile(r"lib(c|m|mvec|gcc\w*|stdc\+\+|pthread|dl|rt|util|a
 _ALLOCATORS_SIGN = b"mte-alloc: "
 
 
-def built_folder(folder: Path, script: str, rewrite: str, arch: str) -> Path:
-    """Every variant without a `rewrite` shares one build, and chooses its tags when it starts."""
-    variant = rewrite or "off"
-    runtime = allocator.linkable(arch, TREATMENTS[variant])
+def built_folder(folder: Path, script: str, own_build: str, arch: str) -> Path:
+    """Every variant without its `own_build` shares one, and chooses its tags when it starts."""
+    variant = own_build or "off"
+    chosen = TREATMENTS[variant]
+    runtime = tracer.linker_words(arch) if chosen.traces else allocator.linkable(arch, chosen)
     key = hashlib.sha256(
         repr([script, variant, runtime, _content(folder), tool_digests()]).encode()
     )
@@ -47,9 +49,12 @@ def built_folder(folder: Path, script: str, rewrite: str, arch: str) -> Path:
     return home / "source"
 
 
-def check_built(program: Path, rewrite: str) -> None:
+def check_built(program: Path, own_build: str) -> None:
     content = program.read_bytes()
-    if _ALLOCATORS_SIGN not in content or (rewrite and mark(rewrite).encode() not in content):
+    signs = [_ALLOCATORS_SIGN, mark(own_build).encode() if own_build else b""]
+    if not all(
+        sign in content for sign in ([tracer.VARIABLE.encode()] if own_build == TRACE else signs)
+    ):
         raise MteError(
             f"{program.name} was not built by $CC or $CXX; clean its folder, and pass them to the "
             'build, as in: make CC="$CC"'

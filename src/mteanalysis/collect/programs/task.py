@@ -52,7 +52,8 @@ class WholeProgramTask(Task):
         return outcome.failure and outcome.failure + tag_fault_note(self.mode, outcome)
 
     def read(self, outcome: Outcome) -> Reading:
-        proof = allocator.checked_proof(TREATMENTS[self.variant], outcome.errors)
+        chosen = TREATMENTS[self.variant]
+        proof = allocator.checked_proof(chosen, outcome.errors) if chosen.tags else {}
         figures = [
             ("time", "s", outcome.elapsed_ns / 1e9),
             ("peak_memory", "B", outcome.peak_bytes),
@@ -67,12 +68,12 @@ class ProgramTask(WholeProgramTask):
 
     def files(self, arch: str) -> list[Path]:
         """The program, and each argument that names a file of its folder."""
-        rewrite, (name, *arguments) = TREATMENTS[self.variant].rewrite, self.program.run
+        own_build, (name, *arguments) = TREATMENTS[self.variant].own_build, self.program.run
         try:
-            folder = built_folder(self.program.folder, self.program.build, rewrite, arch)
+            folder = built_folder(self.program.folder, self.program.build, own_build, arch)
             if not (folder / name).is_file():
                 raise MteError(f"the build made no {name}; `run` must start with what it makes")
-            check_built(folder / name, rewrite)
+            check_built(folder / name, own_build)
         except MteError as error:
             raise MteError(f"{self.workload}: {error}") from None
         inputs = (folder / word for word in arguments if not word.startswith("/"))

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from mteanalysis.collect.treatments import SYSTEM_VARIANTS, TREATMENTS, Treatment, treatment
+from mteanalysis.collect.treatments import SYSTEM_VARIANTS, TRACE, TREATMENTS, Treatment, treatment
 from mteanalysis.errors import MteError
 
 _NAME = re.compile(r"[a-z0-9][a-z0-9_+-]*")
@@ -54,6 +54,8 @@ def read_arms(
                 f"{name} needs its own build; make one with `mte cc`, and pass it as "
                 f"--command my-{name}=PROGRAM, or use a plan"
             )
+        if name == TRACE:
+            raise MteError("trace is not for timing; use `mte trace record`")
         arms[name] = own.get(name) or Arm(tuple(words), treatment(name))
     if len(arms) < 2:
         raise MteError("--variants needs one to compare with off, such as off,sync or off,control")

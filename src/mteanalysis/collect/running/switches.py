@@ -8,6 +8,7 @@ from mteanalysis.collect import allocator
 from mteanalysis.collect.device import Device
 from mteanalysis.collect.proof import GLIBC_TAGGING
 from mteanalysis.collect.toolchain import Recipe, build
+from mteanalysis.collect.tracing import tracer
 from mteanalysis.collect.treatments import UNUSED, Treatment
 
 _SHARED = ("-fPIC", "-shared", "-fvisibility=hidden")
@@ -45,19 +46,24 @@ class Switches:
         if self._own_allocator:
             libraries.append(allocator.preloadable(device.arch))
             variables |= {"MTE_POLICY": chosen.policy, "MTE_TAGS": chosen.tags}
-        return variables | self._preloading([*map(place or device.send, libraries)])
+        if chosen.traces:
+            libraries.insert(0, tracer.preloadable(device.arch))
+        paths = [*map(place or device.send, libraries)]
+        return variables | preloading(paths, self._preloads, self._search_path)
 
-    def _preloading(self, paths: list[str]) -> dict[str, str]:
-        if not paths:
-            return {}
-        if not any(" " in path for path in paths):
-            return {"LD_PRELOAD": _joined(*paths, self._preloads)}
-        # A space would split a path in LD_PRELOAD, and does not in the search path.
-        folders, names = zip(*map(posixpath.split, paths), strict=True)
-        return {
-            "LD_PRELOAD": _joined(*names, self._preloads),
-            "LD_LIBRARY_PATH": _joined(*folders, self._search_path),
-        }
+
+def preloading(paths: list[str], preloads: str, search_path: str) -> dict[str, str]:
+    """These libraries first, and then the user's own."""
+    if not paths:
+        return {}
+    if not any(" " in path for path in paths):
+        return {"LD_PRELOAD": _joined(*paths, preloads)}
+    # A space would split a path in LD_PRELOAD, and does not in the search path.
+    folders, names = zip(*map(posixpath.split, paths), strict=True)
+    return {
+        "LD_PRELOAD": _joined(*names, preloads),
+        "LD_LIBRARY_PATH": _joined(*folders, search_path),
+    }
 
 
 def _joined(*parts: str) -> str:

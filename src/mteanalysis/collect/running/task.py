@@ -116,7 +116,10 @@ def _last_output(outcome: Outcome) -> str:
 
 
 def command_tasks(job: Job, device: Device, found: Survey, plan: Plan) -> list[Task]:
-    stage, switches = Stage(device, job), Switches(device, job.own_allocator, job.tag_mappings)
+    stage, switches = (
+        Stage(device, job.inputs),
+        Switches(device, job.own_allocator, job.tag_mappings),
+    )
     commands = {
         name: Command(
             stage.words(arm.words),

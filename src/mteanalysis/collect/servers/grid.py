@@ -11,7 +11,7 @@ from mteanalysis.collect.plans import Entry
 from mteanalysis.collect.servers.descriptions import Server, described_servers
 from mteanalysis.collect.servers.task import Options, ServerTask
 from mteanalysis.collect.tasks import Task
-from mteanalysis.collect.treatments import SYSTEM_VARIANTS, TREATMENTS
+from mteanalysis.collect.treatments import SYSTEM_VARIANTS, TRACE, TREATMENTS
 from mteanalysis.data.schema import format_params
 from mteanalysis.errors import MteError
 
@@ -83,7 +83,7 @@ def _options(given: dict[str, str], variants: list[str]) -> Options:
         address=_address(given.get("address", "127.0.0.1")),
         folder=folder,
         load_through=given.get("load_through", ""),
-        own_allocator=bool(others) or chosen["allocator"] == "ours",
+        own_allocator=TRACE not in variants and (bool(others) or chosen["allocator"] == "ours"),
         tag_mappings=chosen["tag_mappings"] in ("yes", "true"),
     )
 

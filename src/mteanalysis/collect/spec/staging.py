@@ -7,8 +7,8 @@ from shlex import join, quote
 
 from mteanalysis.collect.device import Device
 from mteanalysis.collect.spec.run_folder import Line, RunFolder
-from mteanalysis.collect.spec.transfer import PIECE_BYTES, chore, fetch, send
 from mteanalysis.collect.toolchain import digest
+from mteanalysis.collect.transfer import PIECE_BYTES, chore, fetch, send
 
 
 class Stage:

@@ -90,11 +90,11 @@ class SuiteTask(WholeProgramTask):
         inputs = [_kept(name, member.files().get(name, content)) for name in names]
         if not member.build:
             return inputs
-        rewrite, ours = TREATMENTS[self.variant].rewrite, collectors_folder() / "programs"
+        own_build, ours = TREATMENTS[self.variant].own_build, collectors_folder() / "programs"
         try:
             source = source_folder(member.packages) if member.packages else ours
-            program = built_folder(source, member.build, rewrite, arch) / member.run[0]
-            check_built(program, rewrite)
+            program = built_folder(source, member.build, own_build, arch) / member.run[0]
+            check_built(program, own_build)
         except MteError as error:
             raise MteError(f"{self.workload}: {error}") from None
         return [program, *inputs]
@@ -109,8 +109,8 @@ class SuiteTask(WholeProgramTask):
         if member.build:
             versions = source_versions(member.packages) if member.packages else {}
             return replace(self, versions=versions)
-        switches = Switches(site.device, own_allocator=True, tag_mappings=False)
-        variables = switches.environment(TREATMENTS[self.variant])
+        chosen = TREATMENTS[self.variant]
+        variables = Switches(site.device, bool(chosen.tags), tag_mappings=False).environment(chosen)
         return replace(
             self, variables=variables, versions=installed.versions(site, member.packages)
         )

@@ -3,6 +3,7 @@
 import itertools
 import shlex
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
 from mteanalysis.collect.device import Device
@@ -27,7 +28,7 @@ def send(device: Device, file: Path, there: str) -> None:
         return
     whole, part = shlex.quote(there), shlex.quote(f"{there}.part")
     chore(device, f": > {whole}")
-    with file.open("rb") as source, tempfile.TemporaryDirectory(prefix="mte-spec-") as scratch:
+    with file.open("rb") as source, tempfile.TemporaryDirectory(prefix="mte-") as scratch:
         piece = Path(scratch, "piece")
         while piece.write_bytes(source.read(PIECE_BYTES)):
             device.put(piece, f"{there}.part")
@@ -35,11 +36,13 @@ def send(device: Device, file: Path, there: str) -> None:
     chore(device, f"chmod 700 {whole}")
 
 
-def fetch(device: Device, there: str) -> bytes:
-    pieces = []
+def pieces(device: Device, there: str) -> Iterator[bytes]:
     for number in itertools.count():
-        line = f"dd if={shlex.quote(there)} bs={PIECE_BYTES} skip={number} count=1"
-        pieces.append(chore(device, line))
-        if len(pieces[-1]) < PIECE_BYTES:
-            break
-    return b"".join(pieces)
+        piece = chore(device, f"dd if={shlex.quote(there)} bs={PIECE_BYTES} skip={number} count=1")
+        yield piece
+        if len(piece) < PIECE_BYTES:
+            return
+
+
+def fetch(device: Device, there: str) -> bytes:
+    return b"".join(pieces(device, there))

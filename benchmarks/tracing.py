@@ -1,0 +1,143 @@
+"""The tracer and its decoder, beside `heaptrack --raw` and heaptrack's own decoder."""
+
+import csv
+import resource
+import shlex
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from benchmarks.measure import MTE, Line, measure
+from mteanalysis.collect.toolchain import build, host_arch
+from mteanalysis.collect.tracing.decoding import STATS
+from mteanalysis.collect.tracing.file import TraceReader
+
+_LOOP = """#include <pthread.h>
+#include <stdlib.h>
+static void *churn(void *pairs) {
+    void *held[1024] = {0};
+    unsigned long state = (unsigned long)held;
+    for (long left = (long)pairs; left; left--) {
+        state = state * 6364136223846793005 + 1442695040888963407;
+        free(held[state >> 54]);
+        held[state >> 54] = malloc(16 + (state >> 32) % 1024);
+    }
+    return NULL;
+}
+int main(int count, char **words) {
+    pthread_t other;
+    if (count > 2) pthread_create(&other, NULL, churn, (void *)atol(words[1]));
+    churn((void *)atol(words[1]));
+    return count > 2 && pthread_join(other, NULL);
+}"""
+_PYTHON = "for _ in range(4): table = {str(i): [i] for i in range(1_000_000)}"
+_PERL = 'for (1 .. 3) { my %table; $table{"key$_"} = [$_] for 1 .. 500_000 }'
+_PROGRAMS = {
+    "a loop": (["./loop", "10000000"], 2),
+    "two threads": (["./loop", "5000000", "two"], 0),
+    "Python": (["env", "PYTHONMALLOC=malloc", sys.executable, "-c", _PYTHON], 2),
+    "Perl": (["perl", "-e", _PERL], 1),
+}
+_TRIVIAL = ["./loop", "1"]
+_TURNS = 5
+_INTERPRET = "zstd -dc peer.raw.zst | /usr/lib/heaptrack/libexec/heaptrack_interpret"
+
+
+def run(scratch: Path) -> Iterator[Line]:
+    build_loop = ["gcc", "-O2", "-fno-builtin", "-pthread", "-xc", "-", "-o", "loop"]
+    subprocess.run(build_loop, cwd=scratch, input=_LOOP.encode(), check=True)
+    _, *starting = _recording(scratch, _TRIVIAL)
+    opening = _reading(scratch)
+    yield Line(
+        "mte trace record on a trivial program, CPU",
+        starting[0],
+        "s",
+        None,
+        f"heaptrack {starting[1]:.2f} s",
+    )
+    for name, (command, faster) in _PROGRAMS.items():
+        bare, *traced = _recording(scratch, command)
+        ours, theirs = (each - fixed - bare for each, fixed in zip(traced, starting, strict=True))
+        peer = f"{ours:.2f} s and {theirs:.2f} s, added to {bare:.2f} s"
+        yield Line(f"added CPU time over heaptrack's, {name}", ours / theirs, "×", 0.125, peer)
+        events = _events(scratch)
+        with (scratch / "ours.trace").open("rb") as file:
+            raw = sum(map(len, TraceReader(file, scratch).chunks()))
+        yield Line("  bytes an event", raw / events, "B", 5.5, f"{events / 1e6:.1f} million events")
+        ours, theirs = (
+            (scratch / f).stat().st_size / events for f in ("ours.trace", "peer.raw.zst")
+        )
+        yield Line("  compressed", ours, "B", round(theirs, 2), "heaptrack's is the target")
+        ours, theirs = (
+            each - fixed for each, fixed in zip(_reading(scratch), opening, strict=True)
+        )
+        peer = f"{events / ours / 1e6:.0f} and {events / theirs / 1e6:.1f} million events a second"
+        yield Line(
+            "  analysis time over heaptrack's",
+            ours / theirs,
+            "×",
+            1 / faster if faster else None,
+            peer,
+        )
+    yield from _scaling(scratch)
+
+
+def _cpu_seconds(command: list[str], scratch: Path) -> float:
+    """Of all its processes, so compression counts on both sides."""
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    subprocess.run(command, cwd=scratch, check=True, capture_output=True)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+
+def _recording(scratch: Path, command: list[str]) -> list[float]:
+    """Bare, ours and heaptrack's. Noise only adds time, so the least of each counts."""
+    setting = command[:2] if command[0] == "env" else []  # heaptrack does not follow an exec.
+    tools = [
+        [],
+        [str(MTE), "trace", "record", "-o", "ours.trace", "--"],
+        ["heaptrack", "--raw", "-o", "peer"],
+    ]
+    turns = [
+        [_cpu_seconds([*setting, *tool, *command[len(setting) :]], scratch) for tool in tools]
+        for _ in range(_TURNS)
+    ]
+    return [min(times) for times in zip(*turns, strict=True)]
+
+
+def _reading(scratch: Path) -> list[float]:
+    def seconds(line: str) -> float:
+        start = time.perf_counter()
+        subprocess.run(f"{line} >/dev/null 2>&1", shell=True, cwd=scratch, check=True)
+        return time.perf_counter() - start
+
+    lines = [f"{shlex.quote(str(MTE))} trace stats ours.trace", _INTERPRET]
+    return [min(seconds(line) for _ in range(3)) for line in lines]
+
+
+def _events(scratch: Path) -> float:
+    command = [str(MTE), "trace", "stats", "ours.trace", "--format=csv"]
+    printed = subprocess.run(
+        command, cwd=scratch, check=True, capture_output=True, text=True
+    ).stdout
+    return next(float(row[1]) for row in csv.reader(printed.splitlines()) if row[0] == "events")
+
+
+def _scaling(scratch: Path) -> Iterator[Line]:
+    """The decoder alone too, which Python's own time and memory would hide."""
+    whole, alone = [], []
+    for pairs in ("4000000", "40000000"):
+        record = [str(MTE), "trace", "record", "-o", "ours.trace", "--", "./loop", pairs]
+        subprocess.run(record, cwd=scratch, check=True)
+        whole.append(measure(MTE, "trace", "stats", "ours.trace", cwd=scratch))
+        with (scratch / "ours.trace").open("rb") as file, (scratch / "chunks").open("wb") as out:
+            out.writelines(TraceReader(file, scratch).chunks())
+        decoder = build(STATS, host_arch())
+        alone.append(measure("sh", "-c", 'exec "$0" <chunks', decoder, cwd=scratch, runs=5))
+    for name, (few, many) in (("mte trace stats", whole), ("its decoder", alone)):
+        peer = f"{few.seconds:.2f} s and {many.seconds:.2f} s"
+        yield Line(f"{name}, ten times the events: time", many.seconds / few.seconds, "×", 12, peer)
+        peer = f"{few.mebibytes:.1f} MiB and {many.mebibytes:.1f} MiB"
+        yield Line("  memory", many.mebibytes / few.mebibytes, "×", 1.1, peer)

@@ -1,0 +1,148 @@
+/* The hooks on the malloc family. */
+#include "large.h"
+#include "next.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+/* Each of these ends a call for which `enter` was true. */
+
+static inline void *allocated(void *block, size_t bytes, size_t alignment) {
+    const uintptr_t address = untagged(block);
+    const uint64_t number = take_turn();
+    if (!block || alignment || !is_granular(address)) {
+        put_long(number, block ? OP_ALLOCATE : OP_FAILED, address, bytes, alignment);
+    } else if (has_room(number)) {
+        commit(put_number(put_head(number, SHORT_MALLOC, step_to(address)), bytes));
+    }
+    if (bytes >= LARGE_BYTES && block) {
+        watch_block(address, bytes);
+    }
+    leave();
+    return block;
+}
+
+static inline void put_free(uint64_t number, uintptr_t address) {
+    if (!is_granular(address)) {
+        put_long(number, OP_FREE, address, 0, 0);
+    } else if (has_room(number)) {
+        commit(put_head(number, SHORT_FREE, step_to(address)));
+    }
+}
+
+static void put_resize(uint64_t before, uintptr_t old, uintptr_t address, size_t bytes) {
+    const uint64_t after = take_turn();
+    if (after != before + 1 || !is_granular(old | address)) {
+        put_long(before, OP_RESIZING, old, 0, 0);
+        put_long(after, OP_RESIZED, address, bytes, address != old);
+    } else if (has_room(before)) {
+        uint8_t *at = put_head(before, SHORT_REALLOC, step_to(old));
+        own.next_number++;
+        commit(put_number(put_number(at, step_to(address)), bytes));
+    }
+    if (bytes >= LARGE_BYTES) {
+        watch_block(address, bytes);
+    }
+}
+
+static size_t product(size_t count, size_t each) {
+    size_t bytes = 0;
+    return __builtin_mul_overflow(count, each, &bytes) ? SIZE_MAX : bytes;
+}
+
+#define TRACED(call, bytes, alignment) (enter() ? allocated(call, bytes, alignment) : (call))
+
+EXPORTED void *HOOK(malloc)(size_t bytes) {
+    return TRACED(NEXT(malloc)(bytes), bytes, 0);
+}
+
+EXPORTED void *HOOK(calloc)(size_t count, size_t each) {
+    return TRACED(NEXT(calloc)(count, each), product(count, each), 0);
+}
+
+EXPORTED void *HOOK(memalign)(size_t alignment, size_t bytes) {
+    return TRACED(NEXT(memalign)(alignment, bytes), bytes, alignment);
+}
+
+EXPORTED void *HOOK(aligned_alloc)(size_t alignment, size_t bytes) {
+    return TRACED(NEXT(aligned_alloc)(alignment, bytes), bytes, alignment);
+}
+
+EXPORTED void *HOOK(valloc)(size_t bytes) {
+    return TRACED(NEXT(valloc)(bytes), bytes, (size_t)getpagesize());
+}
+
+EXPORTED void *HOOK(pvalloc)(size_t bytes) {
+    const size_t page = (size_t)getpagesize();
+    return TRACED(NEXT(pvalloc)(bytes), product(bytes / page + (bytes % page != 0), page), page);
+}
+
+EXPORTED int HOOK(posix_memalign)(void **into, size_t alignment, size_t bytes) {
+    const bool traced = enter();
+    const int error = NEXT(posix_memalign)(into, alignment, bytes);
+    if (traced) {
+        allocated(error ? NULL : *into, bytes, alignment);
+    }
+    return error;
+}
+
+EXPORTED void HOOK(free)(void *block) {
+    if (!block || is_early_block(block)) {
+        return;
+    }
+    const bool traced = enter();
+    if (traced) {
+        measure_if_large(untagged(block));
+        put_free(take_turn(), untagged(block));
+    }
+    NEXT(free)(block);
+    if (traced) {
+        leave();
+    }
+}
+
+EXPORTED void *HOOK(realloc)(void *block, size_t bytes) {
+    if (!block) {
+        return TRACED(NEXT(realloc)(NULL, bytes), bytes, 0);
+    }
+#ifndef TRACE_LINKED
+    if (is_early_block(block)) {
+        const size_t left = (size_t)(early_pool + EARLY_BYTES - (char *)block);
+        void *copy = malloc(bytes);
+        return copy ? memcpy(copy, block, bytes < left ? bytes : left) : NULL;
+    }
+#endif
+    if (!enter()) {
+        return NEXT(realloc)(block, bytes);
+    }
+    const uintptr_t old = untagged(block);
+    measure_if_large(old);
+    const uint64_t before = take_turn();
+    void *resized = NEXT(realloc)(block, bytes);
+    if (resized) {
+        put_resize(before, old, untagged(resized), bytes);
+    } else if (bytes) {
+        put_long(before, OP_FAILED, 0, bytes, 0);
+    } else {
+        put_free(before, old);
+    }
+    leave();
+    return resized;
+}
+
+/* The C library's own would each reach the allocator by a way that is not always hooked. */
+
+EXPORTED void *HOOK(reallocarray)(void *block, size_t count, size_t each) {
+    return HOOK(realloc)(block, product(count, each));
+}
+
+EXPORTED void HOOK(free_sized)(void *block, size_t bytes) {
+    (void)bytes;
+    HOOK(free)(block);
+}
+
+EXPORTED void HOOK(free_aligned_sized)(void *block, size_t alignment, size_t bytes) {
+    (void)alignment;
+    HOOK(free_sized)(block, bytes);
+}

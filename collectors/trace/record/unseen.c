@@ -1,0 +1,106 @@
+/* Names the programs that the tracer cannot see into: those that are started and never load it, and
+ * those whose own malloc comes before ours. */
+#include "next.h"
+#include "writer.h"
+
+#include <dlfcn.h>
+#include <link.h>
+#include <spawn.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <unistd.h>
+
+#define STARTERS(X) X(execve) X(execv) X(execvp) X(execvpe) X(posix_spawn) X(posix_spawnp)
+
+#define DEFINE_STARTER(name) static __typeof__(name) *real_##name;
+STARTERS(DEFINE_STARTER)
+
+static const char *base_name(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+/* False if no slot is left. This may run in the child of a vfork. */
+static bool mark(const char *path, uint32_t why) {
+    for (size_t each = 0; trace && each < UNSEEN_SLOTS; each++) {
+        uint32_t seen = UNSEEN_NONE;
+        if (atomic_compare_exchange_strong(&trace->unseen[each].why, &seen, UNSEEN_CLAIMED)) {
+            strncpy(trace->unseen[each].name, base_name(path), UNSEEN_NAME_BYTES - 1);
+            trace->unseen[each].why = why;
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Marks of one name are alike, so it does not matter whose goes. */
+static void unmark(const char *path) {
+    for (size_t each = 0; trace && each < UNSEEN_SLOTS; each++) {
+        uint32_t seen = UNSEEN_STARTED;
+        if (!strncmp(trace->unseen[each].name, base_name(path), UNSEEN_NAME_BYTES - 1) &&
+            atomic_compare_exchange_strong(&trace->unseen[each].why, &seen, UNSEEN_NONE)) {
+            return;
+        }
+    }
+}
+
+static void find_starters(void) {
+#define FIND_STARTER(name) real_##name = real_##name ? real_##name : dlsym(RTLD_NEXT, #name);
+    STARTERS(FIND_STARTER)
+}
+
+/* Each gives 0 if the program started, and the exec family does not return at all. */
+#define STARTING(path, call)                                                                       \
+    find_starters();                                                                               \
+    const bool marked = mark(path, UNSEEN_STARTED);                                                \
+    const int result = call;                                                                       \
+    if (result && marked) {                                                                        \
+        unmark(path);                                                                              \
+    }                                                                                              \
+    return result
+
+EXPORTED int execve(const char *path, char *const words[], char *const variables[]) {
+    STARTING(path, real_execve(path, words, variables));
+}
+
+EXPORTED int execvpe(const char *path, char *const words[], char *const variables[]) {
+    STARTING(path, real_execvpe(path, words, variables));
+}
+
+EXPORTED int execv(const char *path, char *const words[]) {
+    STARTING(path, real_execv(path, words));
+}
+
+EXPORTED int execvp(const char *path, char *const words[]) {
+    STARTING(path, real_execvp(path, words));
+}
+
+#define SPAWN(name)                                                                                \
+    EXPORTED int name(pid_t *child, const char *path, const posix_spawn_file_actions_t *actions,   \
+                      const posix_spawnattr_t *options, char *const words[],                       \
+                      char *const variables[]) {                                                   \
+        STARTING(path, real_##name(child, path, actions, options, words, variables));              \
+    }
+SPAWN(posix_spawn)
+SPAWN(posix_spawnp)
+
+/* A program that takes malloc's address has a stub of that name, but does not define it. */
+static bool defines_malloc(void) {
+    Dl_info first = {0}, ours = {0};
+    const ElfW(Sym) *symbol = NULL;
+    dladdr1(dlsym(RTLD_DEFAULT, "malloc"), &first, (void **)&symbol, RTLD_DL_SYMENT);
+    dladdr(early_pool, &ours);
+    return first.dli_fbase != ours.dli_fbase && symbol && symbol->st_shndx != SHN_UNDEF;
+}
+
+__attribute__((constructor(102))) static void start(void) {
+    if (enter()) {
+        const char *program = (const char *)getauxval(AT_EXECFN);
+        find_starters();
+        unmark(program ? program : "");
+        if (defines_malloc()) {
+            mark(program ? program : "", UNSEEN_ALLOCATOR);
+        }
+        leave();
+    }
+}

@@ -1,0 +1,91 @@
+/* Each thread's records, written straight into its own part of the trace's file. */
+#pragma once
+
+#include "../format.h"
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+enum { CACHE_LINE = 128 };
+
+/* A fork wipes it. The counter has a line of its own, since every thread fights for it. */
+typedef struct {
+    _Atomic uint32_t process;
+    _Atomic uint32_t threads;
+    _Alignas(CACHE_LINE) _Atomic uint64_t counter;
+} process_state;
+
+typedef struct {
+    uint8_t *at, *limit;
+    chunk_header *chunk;
+    uint64_t next_number, address;
+    uint32_t ticket; /* One more than the process that this state belongs to. */
+    uint32_t thread, capacity;
+    bool busy, ended;
+} thread_writer;
+
+extern process_state *shared_state;
+extern trace_header *trace; /* NULL unless this process is traced. */
+extern _Thread_local thread_writer own;
+
+bool join_trace(void);
+bool next_chunk(uint64_t number);
+void close_chunk(void);
+void put_long(uint64_t number, operation what, uintptr_t address, size_t bytes, uint64_t detail);
+
+/* Whether to record this call. If so, calls that the allocator makes until `leave` are not. */
+static inline bool enter(void) {
+    if (own.busy) {
+        return false;
+    }
+    own.busy = true;
+    const uint32_t process = atomic_load_explicit(&shared_state->process, memory_order_relaxed);
+    return own.ticket == process + 1 || (own.busy = join_trace());
+}
+
+static inline void leave(void) {
+    if (own.ended) { /* Nothing will run later to do it. */
+        close_chunk();
+    }
+    own.busy = false;
+}
+
+static inline uint64_t take_turn(void) {
+    return atomic_fetch_add_explicit(&shared_state->counter, 1, memory_order_acq_rel);
+}
+
+static inline uintptr_t untagged(const void *pointer) {
+    return (uintptr_t)pointer << 8 >> 8;
+}
+
+static inline bool is_granular(uintptr_t addresses) {
+    return !(addresses % (1 << GRANULE_BITS));
+}
+
+static inline bool has_room(uint64_t number) {
+    return __builtin_expect(own.at < own.limit, 1) || next_chunk(number);
+}
+
+static inline uint64_t step_to(uintptr_t address) {
+    const uint64_t step = (address >> GRANULE_BITS) - (own.address >> GRANULE_BITS);
+    own.address = address;
+    return fold_sign(step);
+}
+
+static inline uint8_t *put_head(uint64_t number, unsigned kind, uint64_t rest) {
+    const uint64_t skipped = number - own.next_number;
+    uint8_t *at = put_number(own.at, rest << HEAD_BITS | (skipped ? SKIPS : 0) | kind);
+    own.next_number = number + 1;
+    return skipped ? put_number(at, skipped) : at;
+}
+
+static inline void commit(uint8_t *end) {
+    own.at = end;
+    const uint32_t used = (uint32_t)(end - (uint8_t *)(own.chunk + 1));
+    __atomic_store_n(&own.chunk->used, used, __ATOMIC_RELEASE);
+}
+
+static inline void note(operation what, uintptr_t address, size_t bytes, uint64_t detail) {
+    put_long(take_turn(), what, address, bytes, detail);
+}

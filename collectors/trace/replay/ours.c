@@ -1,0 +1,90 @@
+/* collectors/alloc itself, with its settings and its tag stores replaced. */
+#include "../../alloc/cache.h"
+#include "../../alloc/heap.h"
+#include "../../alloc/walk.h"
+#include "../read/live.h"
+#include "../read/stream.h"
+#include "model.h"
+
+#include <stdio.h>
+
+heap_settings settings = {.marks = MARK_HAKC, .seed = 1};
+
+void read_settings(void) {}
+
+void complain(const char *before, const char *subject, const char *after) {
+    fprintf(stderr, "%s%s%s\n", before, subject, after);
+}
+
+#define COUNTING(instruction)                                                                      \
+    INLINE void count_##instruction(char *at) {                                                    \
+        (void)at;                                                                                  \
+        work.instruction++;                                                                        \
+    }
+COUNTING(stg)
+COUNTING(st2g)
+COUNTING(dc_gva)
+
+/* The middle of a long range is all whole blocks, and need not be walked. */
+void mark_with_stores(char *start, size_t bytes) {
+    const size_t step = (size_t)GRANULES_A_BLOCK * MTE_GRANULE, blocks = bytes / step;
+    const size_t skipped = blocks > FEWEST_BLOCKS ? blocks - FEWEST_BLOCKS : 0;
+    work.granules += bytes / MTE_GRANULE;
+    work.dc_gva += skipped;
+    walk(start, bytes - skipped * step, step, count_stg, count_st2g, count_dc_gva);
+}
+
+void mark_with_mte(char *start, size_t bytes) {
+    mark_with_stores(start, bytes);
+}
+
+static uint64_t our_allocate(size_t bytes, size_t alignment) {
+    return (uintptr_t)allocate(bytes, raised_alignment(alignment), false);
+}
+
+static void our_release(uint64_t block) {
+    release((void *)block);
+}
+
+static uint64_t our_resize(uint64_t block, size_t bytes, bool moved) {
+    (void)moved;
+    if (still_fits(usable_bytes((void *)block), bytes)) {
+        return block;
+    }
+    const uint64_t other = our_allocate(bytes, 0);
+    our_release(block);
+    return other;
+}
+
+static size_t footprint(void) {
+    return current_usage().resident_bytes;
+}
+
+/* Each traced thread has its own cache, which takes the place of this thread's in its turn. */
+static void switch_to(uint32_t thread) {
+    static live_map caches;
+    static thread_cache *saved;
+    if (saved) {
+        *saved = own_cache;
+    }
+    uint64_t *word = word_at(&caches, (uint64_t)thread << GRANULE_BITS);
+    *word = *word ? *word : LIVE | (uintptr_t)zeroed(1, sizeof *saved);
+    saved = (thread_cache *)(*word & ~LIVE);
+    own_cache = *saved;
+}
+
+static void end_thread(void) {
+    if (own_cache.stacks) {
+        end_cache(own_cache.stacks);
+    }
+}
+
+const model *our_allocator(const char *policy) {
+    static const model ours = {our_allocate, our_release, our_resize,
+                               footprint,    switch_to,   end_thread};
+    const tag_policy *found = find_policy(policy, &settings.quarantine);
+    if (found) {
+        settings.policy = *found;
+    }
+    return found ? &ours : NULL;
+}

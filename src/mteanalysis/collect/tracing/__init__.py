@@ -1,0 +1,1 @@
+"""Allocation traces: recording them, their files, and running the compiled readers."""

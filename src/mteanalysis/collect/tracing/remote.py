@@ -1,0 +1,114 @@
+"""Records through a device's agent: one command, or each workload of a plan."""
+
+import re
+import secrets
+import shlex
+import sys
+import warnings
+from collections import Counter
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from mteanalysis.collect import transfer
+from mteanalysis.collect.device import connect
+from mteanalysis.collect.plans import Plan
+from mteanalysis.collect.programs.task import WholeProgramTask
+from mteanalysis.collect.running.staging import Stage
+from mteanalysis.collect.running.switches import Switches
+from mteanalysis.collect.selection import planned_tasks
+from mteanalysis.collect.servers.task import ServerTask
+from mteanalysis.collect.survey import survey
+from mteanalysis.collect.targets.base import Target
+from mteanalysis.collect.tasks import Command, Outcome, Site, Task
+from mteanalysis.collect.tracing import tracer
+from mteanalysis.collect.tracing.keeping import keep, raw_beside
+from mteanalysis.collect.treatments import TRACE, TREATMENTS
+from mteanalysis.errors import MeasurementError, MteError, MteWarning
+
+SUFFIX = ".trace"
+
+_LONGEST_SECONDS = 86_400
+_CANNOT_START = 127
+
+
+def run_there(
+    words: Sequence[str], raw: Path, target: Target, inputs: Sequence[Path]
+) -> tuple[int, dict[str, Any]]:
+    """Its status and the trace's label. Its output is printed when it has ended."""
+    with connect(target) as device:
+        site, stage = Site(device, survey(device), _LONGEST_SECONDS), Stage(device, inputs)
+        variables = Switches(device, False, False).environment(TREATMENTS[TRACE])
+        command = Command(stage.words(tuple(words)), variables, stage.folder)
+        outcome = _traced(
+            site, raw, stage.folder, command, lambda c: device.run(c, (), site.timeout)
+        )
+    if outcome.status == _CANNOT_START and "cannot start" in outcome.errors:
+        raise MteError(f"{target.name}: {outcome.errors.strip()}; check it and its libraries")
+    if outcome.printed:
+        sys.stdout.buffer.write(outcome.printed)
+    sys.stderr.write(outcome.errors)
+    return outcome.status, _label(site) | {"seconds": outcome.elapsed_ns / 1e9}
+
+
+def record_plan(plan: Plan, target: Target, folder: Path, say: Callable[[str], None]) -> None:
+    """Each cell once, with the C library's allocator. One that fails leaves the others."""
+    tasks = planned_tasks(plan, [TRACE])
+    if not tasks or not all(isinstance(task, WholeProgramTask | ServerTask) for task in tasks):
+        raise MteError("only the open suite, servers and `programs` can be traced from a plan")
+    uses, failures = Counter(task.workload for task in tasks), []
+    folder.mkdir(parents=True, exist_ok=True)
+    with connect(target) as device:
+        site = Site(device, survey(device), plan.timeout)
+        for task in tasks:
+            name = task.workload + f"-{task.params}" * (uses[task.workload] > 1)
+            output = folder / (re.sub(r"[^\w.+=-]+", "-", name) + SUFFIX)
+            too_few = task.threads > len(site.found.cores[-1].cpus)
+            if reason := task.lacks(site) or "the device has too few CPUs" * too_few:
+                warnings.warn(f"leaving out {name}: {reason}", MteWarning, stacklevel=2)
+                continue
+            try:
+                _record_task(task.readied(site), site, output)
+                say(f"Recorded {output}")
+            except MeasurementError as error:
+                failures.append(name)
+                warnings.warn(f"{name}: {error}", MteWarning, stacklevel=2)
+    if failures:
+        raise MeasurementError(f"there is no trace of {', '.join(failures)}")
+
+
+def _record_task(task: Task, site: Site, output: Path) -> None:
+    device, cpus = site.device, site.found.cores[-1].cpus[-task.threads :]
+    # A server may run as another user, who must be able to write its trace.
+    home = task.options.folder if isinstance(task, ServerTask) else device.scratch_folder()
+    command = task.command(task.files(device.arch), 1)
+    with raw_beside(output) as raw:
+        outcome = _traced(site, raw, home, command, lambda c: task.execute(site, c, cpus))
+        if failure := task.failure(outcome):
+            raise MeasurementError(failure)
+        task.read(outcome)
+        # A server's run is mostly its load's, and preparing is not the server's at all.
+        seconds = {} if isinstance(task, ServerTask) else {"seconds": outcome.elapsed_ns / 1e9}
+        keep(raw, output, task.workload, _label(site) | seconds)
+
+
+def _traced(
+    site: Site, raw: Path, home: str, command: Command, run: Callable[[Command], Outcome]
+) -> Outcome:
+    """Fills `raw`. On the device any user may write the file, and only we can learn its name."""
+    device, folder = site.device, f"{home}/mte-{secrets.token_hex(8)}"
+    there, removal = f"{folder}/{secrets.token_hex(8)}", f"rm -rf {shlex.quote(folder)}"
+    device.undo_at_exit(removal)
+    device.put(raw, there)
+    transfer.chore(device, f"chmod 666 {shlex.quote(there)}", f"chmod 711 {shlex.quote(folder)}")
+    outcome = run(command._replace(environment={**command.environment, tracer.VARIABLE: there}))
+    with raw.open("wb") as file:
+        file.writelines(transfer.pieces(device, there))
+    device.shell(removal)
+    return outcome
+
+
+def _label(site: Site) -> dict[str, Any]:
+    found = site.found
+    core = found.cores[-1].name
+    return {"device": found.name, "core": core, "emulated": bool(found.signs_of_emulation)}

@@ -1,0 +1,76 @@
+"""What the readers found, as named figures."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from mteanalysis.collect.tracing import decoding
+from mteanalysis.collect.tracing.decoding import Decoded, Design
+from mteanalysis.data.allocation import DISTRIBUTIONS, INSTRUCTIONS, SHORT_LIFE, SMALL_BYTES
+
+_COUNTS = (
+    "allocations", "frees", "reallocations", "moving_reallocations", "failures", "never_freed",
+    "unknown_frees", "peak_live_blocks", "mappings", "events", "threads", "processes",
+)  # fmt: skip
+_BYTES = (
+    "bytes_requested", "peak_live_bytes", "padding_to_16", "padding_to_64", "large_bytes",
+    "mapped_bytes", "large_mapped_bytes",
+)  # fmt: skip
+
+
+class Figure(NamedTuple):
+    metric: str
+    value: float
+    unit: str
+    # For a distribution: the bucket's upper end.
+    up_to: int | None = None
+
+
+def figures(decoded: Decoded) -> Iterator[Figure]:
+    found = decoded.figures
+    yield from (Figure(name, found[name], "count") for name in _COUNTS)
+    yield from (Figure(name, found[name], "B") for name in _BYTES)
+    for kind in ("large", "large_mapped"):
+        untouched = found[f"{kind}_bytes"] - found[f"{kind}_resident_bytes"]
+        yield Figure(f"{kind}_untouched_bytes", max(untouched, 0), "B")
+    small = found["lifetimes"][: SMALL_BYTES.bit_length()]
+    yield Figure(
+        "small_short_lived", sum(sum(r[: SHORT_LIFE.bit_length()]) for r in small), "count"
+    )
+    yield Figure("reuses", sum(found["reuses"]), "count")
+    seconds = decoded.header.label.get("seconds")
+    if isinstance(seconds, float) and seconds > 0 and not decoded.header.label.get("emulated"):
+        yield Figure("seconds", seconds, "s")
+    lifetimes = [sum(column) for column in zip(*found["lifetimes"], strict=True)]
+    for name, counts in zip(
+        DISTRIBUTIONS, (found["sizes"], lifetimes, found["reuses"]), strict=True
+    ):
+        yield from (Figure(name, n, "count", 2**bucket) for bucket, n in enumerate(counts) if n)
+
+
+def replayed(policy: str, decoded: Decoded, design: Design) -> dict[str, Any]:
+    """Only MTE's own granule has instructions to count."""
+    found, is_mte = decoded.figures, design.granule_bytes == Design().granule_bytes
+    return {
+        "policy": policy,
+        "granules_tagged": found["granules_tagged"],
+        **{name: found[name] if is_mte else None for name in INSTRUCTIONS},
+        "peak_bytes": found["peak_bytes"],
+        "tag_bytes": found["peak_bytes"] * design.tag_bits // (8 * design.granule_bytes),
+    }
+
+
+class Summary(NamedTuple):
+    label: dict[str, Any]
+    figures: list[Figure]
+    replays: list[dict[str, Any]]
+    gaps: list[str]
+
+
+def summarise(path: Path) -> Summary:
+    """All that a dataset keeps of one trace."""
+    found, design = decoding.stats(path), Design()
+    replays = {policy: decoding.replay(path, policy, design) for policy in decoding.REPLAYED}
+    gaps = dict.fromkeys(gap for each in (found, *replays.values()) for gap in each.gaps)
+    rows = [replayed(policy, each, design) for policy, each in replays.items()]
+    return Summary(found.header.label, list(figures(found)), rows, list(gaps))

@@ -1,0 +1,32 @@
+"""Builds the tracer of collectors/trace/record, to preload or to link."""
+
+from pathlib import Path
+
+from mteanalysis.collect.toolchain import LINKABLE, Recipe, build
+
+VARIABLE = "MTE_TRACE"
+
+_FLAGS = (
+    "-fno-builtin-malloc",
+    "-fno-builtin-free",
+    "-fvisibility=hidden",
+    "-ftls-model=initial-exec",
+)
+_OF_BOTH = tuple(f"trace/record/{name}.c" for name in ("writer", "large", "family", "mappings"))
+_WRAPPED = (
+    "malloc", "free", "calloc", "realloc", "reallocarray", "memalign", "aligned_alloc", "valloc",
+    "pvalloc", "posix_memalign", "free_sized", "free_aligned_sized", "mmap", "mmap64", "munmap",
+    "mremap",
+)  # fmt: skip
+
+
+def preloadable(arch: str) -> Path:
+    # A failed C++ new throws through our frames.
+    flags = (*_FLAGS, "-fPIC", "-shared", "-fexceptions", "-Wl,-z,now", "-ldl")
+    return build(Recipe("libmte-trace.so", ("trace/record/*.c",), flags), arch)
+
+
+def linker_words(arch: str) -> list[str]:
+    """For a static program."""
+    recipe = Recipe("mte-trace.o", _OF_BOTH, (*_FLAGS, *LINKABLE, "-DTRACE_LINKED"), sealed=True)
+    return [str(build(recipe, arch)), *(f"--wrap={name}" for name in _WRAPPED)]
