@@ -33,12 +33,14 @@ int main(int count, char **words) {
     return count > 2 && pthread_join(other, NULL);
 }"""
 _PYTHON = "for _ in range(4): table = {str(i): [i] for i in range(1_000_000)}"
-_PERL = 'for (1 .. 3) { my %table; $table{"key$_"} = [$_] for 1 .. 500_000 }'
+_PERL = 'my %table; $table{"key$_"} = $_ for 1 .. 1_500_000'
+_PERL_ARRAYS = 'for (1 .. 3) { my %table; $table{"key$_"} = [$_] for 1 .. 500_000 }'
 _PROGRAMS = {
     "a loop": (["./loop", "10000000"], 2),
     "two threads": (["./loop", "5000000", "two"], 0),
     "Python": (["env", "PYTHONMALLOC=malloc", sys.executable, "-c", _PYTHON], 2),
     "Perl": (["perl", "-e", _PERL], 1),
+    "Perl arrays": (["perl", "-e", _PERL_ARRAYS], 1),
 }
 _TRIVIAL = ["./loop", "1"]
 _TURNS = 5

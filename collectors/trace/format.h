@@ -78,11 +78,14 @@ static inline uint64_t unfold_sign(uint64_t folded) {
  * one load reads it. After a first byte of 0 come eight plain ones. Both functions may touch up to
  * nine bytes, whatever the length. */
 static inline uint8_t *put_number(uint8_t *at, uint64_t number) {
-    const unsigned bytes = (unsigned)(70 - __builtin_clzll(number | 1)) / 7;
-    if (__builtin_expect(bytes > 8, 0)) {
-        *at = 0;
-        __builtin_memcpy(at + 1, &number, sizeof number);
-        return at + 9;
+    unsigned bytes = 1U + (number >= 1 << 7) + (number >= 1 << 14) + (number >= 1 << 21);
+    if (__builtin_expect(number >= 1 << 28, 0)) {
+        bytes = (unsigned)(70 - __builtin_clzll(number)) / 7;
+        if (bytes > 8) {
+            *at = 0;
+            __builtin_memcpy(at + 1, &number, sizeof number);
+            return at + 9;
+        }
     }
     const uint64_t word = (2 * number + 1) << (bytes - 1);
     __builtin_memcpy(at, &word, sizeof word);

@@ -8,7 +8,8 @@
 
 /* Each of these ends a call for which `enter` was true. */
 
-static inline void *allocated(void *block, size_t bytes, size_t alignment) {
+__attribute__((always_inline)) static inline void *allocated(void *block, size_t bytes,
+                                                             size_t alignment) {
     const uintptr_t address = untagged(block);
     const uint64_t number = take_turn();
     if (!block || alignment || !is_granular(address)) {

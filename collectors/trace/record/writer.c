@@ -22,6 +22,9 @@
 #define STARTING (UINT32_MAX - 2)
 #define STOPPED (UINT32_MAX - 1)
 
+/* MADV_POPULATE_WRITE, which older headers and kernels lack. */
+enum { POPULATE_WRITE = 23 };
+
 static process_state before_start;
 process_state *shared_state = &before_start;
 trace_header *trace;
@@ -94,6 +97,7 @@ bool next_chunk(uint64_t number) {
         }
     }
     if (own.chunk) {
+        madvise(own.chunk, own.capacity, POPULATE_WRITE); /* It spares a fault for each page. */
         *own.chunk = (chunk_header){0, own.capacity, 0, own.ticket - 1, own.thread, 0, number};
         __atomic_store_n(&own.chunk->magic, CHUNK_MAGIC, __ATOMIC_RELEASE);
         own.at = (uint8_t *)(own.chunk + 1);

@@ -51,7 +51,16 @@ static inline void leave(void) {
     own.busy = false;
 }
 
+/* glibc's, from 2.32 on. It is cleared before a second thread starts. */
+__attribute__((weak, visibility("default"))) extern char __libc_single_threaded;
+
+/* An atomic addition waits for the program's own loads, so a lone thread does without. */
 static inline uint64_t take_turn(void) {
+    if (&__libc_single_threaded && __libc_single_threaded) {
+        const uint64_t turn = atomic_load_explicit(&shared_state->counter, memory_order_relaxed);
+        atomic_store_explicit(&shared_state->counter, turn + 1, memory_order_relaxed);
+        return turn;
+    }
     return atomic_fetch_add_explicit(&shared_state->counter, 1, memory_order_acq_rel);
 }
 

@@ -102,7 +102,8 @@ class TraceReader:
             magic, capacity, used, *rest = _CHUNK.unpack(head)
             records = os.pread(descriptor, used, offset + _CHUNK.size)
             self.cut |= len(records) < used
-            yield _CHUNK.pack(magic, capacity, len(records), *rest) + records
+            yield _CHUNK.pack(magic, capacity, len(records), *rest)
+            yield records
 
     def _raw_chunks(self, descriptor: int) -> Iterator[tuple[int, int, int, bytes]]:
         """A thread that was killed may have claimed pages and left them empty."""
