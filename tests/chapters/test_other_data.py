@@ -43,7 +43,7 @@ def test_a_new_device_appears_in_every_chapter_that_it_has_data_for(full_study, 
     pages = compute_pages(full_study)
 
     without = {name for name, page in pages.items() if DEVICE not in page.text}
-    assert without <= {"how", "schemes", "audit", "own"}
+    assert without <= {"how", "schemes", "audit", "own", "allocation"}
     assert not any(page.soup.select("i") for page in pages.values())
 
 

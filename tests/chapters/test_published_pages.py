@@ -72,7 +72,7 @@ def test_the_audit_counts_emulated_verdicts_apart(pages):
 
 def test_no_section_lacks_data_that_is_published(pages):
     lacking = {name for name, page in pages.items() if page.soup.select(".mte-lacking")}
-    assert lacking == {"servers", "own", "attribution", "tagging"}
+    assert lacking == {"own", "attribution", "tagging"}
     for name, what in [("attribution", "forwarding loop"), ("tagging", "latencies")]:
         [line] = pages[name].soup.select(".mte-lacking")
         assert what in line.text
@@ -118,6 +118,25 @@ def test_one_process_seems_to_show_a_gain(pages):
 
 def test_servers_say_that_no_runs_are_public(pages):
     assert "No raw runs of servers are public" in pages["servers"].answer
+
+
+@pytest.mark.parametrize("name", ["suite", "servers"])
+def test_runs_without_mte_are_not_taken_for_its_cost(pages, name):
+    assert "None of this study’s runs had MTE" in pages[name].answer
+    assert "the analog HAKC" in pages[name].answer
+    assert "amd-epyc" not in pages["costs"].text
+
+
+def test_allocation_says_which_of_amperes_findings_hold(pages):
+    page = pages["allocation"]
+    assert "These are not SPEC CPU" in page.answer
+    assert "xalan 8% only by perl and tcc" in page.text
+    assert "tcc 3%; xalan 32% no" in page.text
+    assert "It leaves out the cost of tag checks" in page.text
+    assert set(page.numbers("allocation-policies")["evidence"]) == {"modelled"}
+    # The stencil kernel asks for three rows of 16,384 words.
+    sizes = page.numbers("allocation-size").set_index(["program", "up_to"])["value"]
+    assert sizes["stencil", 65536] == 3
 
 
 def test_tagging_is_compared_per_instruction_and_per_byte(pages):

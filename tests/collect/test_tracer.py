@@ -20,6 +20,7 @@ MIB = 2**20
 FAMILY = {"allocations": 8, "frees": 8, "bytes_requested": 1326, "peak_live_bytes": 1326}
 JEMALLOC = f"/usr/lib/{os.uname().machine}-linux-gnu/libjemalloc.so.2"
 OPERATORS = """
+#include <dlfcn.h>
 #include <new>
 struct alignas(128) Wide { char bytes[256]; };
 extern "C" void work(int times) {
@@ -29,7 +30,13 @@ extern "C" void work(int times) {
     try { volatile unsigned long vast = 1UL << 60; delete[] new char[vast]; __builtin_trap(); }
     catch (std::bad_alloc &) {}
 }
-int main(int count, char **) { work(count < 3 ? 11 : 0); }
+int main(int count, char **) {
+    dlopen("nowhere.so", RTLD_NOW);
+    delete new char;
+    const bool lost = !dlerror();
+    work(count < 3 ? 11 : 0);
+    return lost;
+}
 """
 
 
@@ -71,11 +78,13 @@ def beyond_idle(traced, *words):
         (
             "resizing",
             {"allocations": 2, "reallocations": 2, "moving_reallocations": 1, "frees": 1}
-            | {"bytes_requested": 52_007, "peak_live_bytes": 50_008, "never_freed": 1},
+            | {"bytes_requested": 53_999, "peak_live_bytes": 52_000, "never_freed": 1},
         ),
         ("failing", {"allocations": 1, "failures": 4, "frees": 1, "bytes_requested": 10}),
         ("early", {"allocations": 3, "frees": 3, "size_up_to_128": 3, "lifetime_up_to_1": 3}),
         ("forking", {"allocations": 8001, "frees": 8003, "unknown_frees": 2, "processes": 3}),
+        ("closing", {"allocations": 15_000}),
+        ("growing", {"mappings": 2, "large_mapped_bytes": MIB}),
         ("executing", {"allocations": 15, "frees": 15, "bytes_requested": 1396, "processes": 2}),
     ],
 )
@@ -190,7 +199,7 @@ int main() { return !malloc(5); }
     [
         ("static", 2, "mte cc --variant trace"),
         ("setuid", 2, "setuid"),
-        ("own", 1, "a.out, which has its own malloc"),
+        ("own", 1, "a.out, with its own malloc"),
         ("heapless", 1, "no call of malloc"),
         ("absent", 2, "cannot run"),
     ],
@@ -210,6 +219,26 @@ def test_what_cannot_be_seen_gets_a_message_and_no_trace(mte, case, status, caus
 def test_a_child_that_escapes_is_named(mte, program):
     result = mte("trace", "record", "-o", "t.trace", "--", "sh", "-c", f"env -i '{program}' family")
     assert (result.status, "lacks counted" in result.err) == (0, True)
+
+
+def test_a_child_in_the_background_is_mentioned(mte):
+    script = "(until [ -e stop ]; do :; done) & :"
+    result = mte("trace", "record", "-o", "t.trace", "--", "sh", "-c", script)
+    Path("stop").touch()
+    assert (result.status, "children went on" in result.err) == (0, True)
+
+
+def test_threads_that_end_detached_leave_no_mappings(traced, program):
+    assert traced(program, "detached")["threads"] > 1
+
+
+def test_the_c_locale_reaches_the_program():
+    Path("text").write_text("éé", encoding="utf-8")
+    plain = {name: value for name, value in os.environ.items() if not name.startswith("LC_")}
+    line = [MTE, "trace", "record", "-o", "t.trace", "--", "wc", "-m", "text"]
+    assert (
+        subprocess.run(line, env=plain | {"LANG": "C"}, capture_output=True).stdout == b"4 text\n"
+    )
 
 
 def test_another_file_is_not_overwritten(mte, program):

@@ -48,7 +48,7 @@ static void rebuild(live_map *map) {
 }
 
 uint64_t *add_page(live_map *map, uint64_t key) {
-    if (map->pages >= map->sweep_at) {
+    if (!map->entries || map->pages >= map->sweep_at) {
         rebuild(map);
     }
     const page_entry page = {key, zeroed(WORDS_A_PAGE, sizeof(uint64_t))};

@@ -10,14 +10,14 @@
 enum { BATCH = 512, SIZE_BITS = 20, BUCKETS = 65 };
 #define SIZE_ELSEWHERE ((UINT64_C(1) << SIZE_BITS) - 1)
 
+// clang-format off
 #define TOTALS(X)                                                                                  \
-    X(events)                                                                                      \
-    X(processes)                                                                                   \
-    X(unfinished_processes) X(threads) X(allocations) X(frees) X(reallocations)                    \
-        X(moving_reallocations) X(failures) X(unknown_frees) X(bytes_requested) X(peak_live_bytes) \
-            X(peak_live_blocks) X(never_freed) X(padding_to_16) X(padding_to_64) X(large_bytes)    \
-                X(large_resident_bytes) X(mappings) X(mapped_bytes) X(large_mapped_bytes)          \
-                    X(large_mapped_resident_bytes)
+    X(events) X(processes) X(threads) X(allocations) X(frees) X(reallocations)                     \
+    X(moving_reallocations) X(failures) X(unknown_frees) X(bytes_requested) X(peak_live_bytes)     \
+    X(peak_live_blocks) X(never_freed) X(padding_to_16) X(padding_to_64) X(large_bytes)            \
+    X(large_resident_bytes) X(mappings) X(mapped_bytes) X(large_mapped_bytes)                      \
+    X(large_mapped_resident_bytes)
+// clang-format on
 
 #define FIELD(name) uint64_t name;
 static struct { TOTALS(FIELD) } total;
@@ -106,7 +106,6 @@ static void count_rare(const event *each) {
 static void count_process(uint32_t process) {
     event batch[BATCH];
     uint64_t threads = 0;
-    bool exited = false;
     now = live_bytes = live_blocks = 0;
     for (size_t count; (count = read_events(process, batch, BATCH)); total.events += count) {
         for (const event *each = batch; each < batch + count; each++) {
@@ -118,13 +117,11 @@ static void count_process(uint32_t process) {
                 total.frees++;
                 total.unknown_frees += !release(each->address);
             } else {
-                exited |= each->what == OP_EXIT;
                 count_rare(each);
             }
         }
     }
     total.processes++;
-    total.unfinished_processes += !exited;
     total.threads += threads;
     total.never_freed += live_blocks;
     empty_map(&blocks);

@@ -14,7 +14,7 @@ __attribute__((always_inline)) static inline void *allocated(void *block, size_t
     const uint64_t number = take_turn();
     if (!block || alignment || !is_granular(address)) {
         put_long(number, block ? OP_ALLOCATE : OP_FAILED, address, bytes, alignment);
-    } else if (has_room(number)) {
+    } else if (has_room(number, false)) {
         commit(put_number(put_head(number, SHORT_MALLOC, step_to(address)), bytes));
     }
     if (bytes >= LARGE_BYTES && block) {
@@ -27,7 +27,7 @@ __attribute__((always_inline)) static inline void *allocated(void *block, size_t
 static inline void put_free(uint64_t number, uintptr_t address) {
     if (!is_granular(address)) {
         put_long(number, OP_FREE, address, 0, 0);
-    } else if (has_room(number)) {
+    } else if (has_room(number, true)) {
         commit(put_head(number, SHORT_FREE, step_to(address)));
     }
 }
@@ -37,7 +37,7 @@ static void put_resize(uint64_t before, uintptr_t old, uintptr_t address, size_t
     if (after != before + 1 || !is_granular(old | address)) {
         put_long(before, OP_RESIZING, old, 0, 0);
         put_long(after, OP_RESIZED, address, bytes, address != old);
-    } else if (has_room(before)) {
+    } else if (has_room(before, false)) {
         uint8_t *at = put_head(before, SHORT_REALLOC, step_to(old));
         own.next_number++;
         commit(put_number(put_number(at, step_to(address)), bytes));

@@ -6,6 +6,7 @@
 
 /* What does not fit goes unmeasured. */
 enum { BUCKETS = 1 << BUCKET_BITS, WAYS = 8, MOST_MAPPINGS = 8192, PAGES_AT_ONCE = 512 };
+enum { MOST_SMALL_MAPPINGS = 256 };
 enum { EMPTY, TAKEN };
 
 typedef struct {
@@ -79,7 +80,9 @@ void measure_block(uintptr_t address) {
 }
 
 void watch_mapping(uintptr_t address, size_t bytes) {
-    for (size_t each = 0; bytes && each < MOST_MAPPINGS; each++) {
+    /* A small one is kept only so that it is known if it grows, and must leave room for others. */
+    const size_t most = bytes < LARGE_BYTES ? MOST_SMALL_MAPPINGS : MOST_MAPPINGS;
+    for (size_t each = 0; bytes && each < most; each++) {
         if (fill(&mappings[each], address, bytes)) {
             size_t used = mappings_used;
             while (used <= each && !atomic_compare_exchange_weak(&mappings_used, &used, each + 1)) {
@@ -99,7 +102,9 @@ bool measure_mappings(uintptr_t address, size_t bytes) {
         const uintptr_t stop = start + (overlaps ? take(&mappings[each], start) : 0);
         if (stop > start) {
             const uintptr_t from = start > address ? start : address, to = stop < end ? stop : end;
-            measure(OP_MAPPING_RESIDENT, from, to - from);
+            if (stop - start >= LARGE_BYTES) {
+                measure(OP_MAPPING_RESIDENT, from, to - from);
+            }
             watch_mapping(start, from - start);
             watch_mapping(to, stop - to);
             any = true;

@@ -7,7 +7,7 @@
 static void *mapped(void *start, size_t bytes, bool is_memory) {
     if (start != MAP_FAILED) {
         note(OP_MAP, untagged(start), bytes, is_memory);
-        watch_mapping(untagged(start), is_memory && bytes >= LARGE_BYTES ? bytes : 0);
+        watch_mapping(untagged(start), is_memory ? bytes : 0);
     }
     leave();
     return start;

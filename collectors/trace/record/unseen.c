@@ -45,8 +45,10 @@ static void unmark(const char *path) {
 }
 
 static void find_starters(void) {
-#define FIND_STARTER(name) real_##name = real_##name ? real_##name : dlsym(RTLD_NEXT, #name);
-    STARTERS(FIND_STARTER)
+#define FIND_STARTER(name) real_##name = dlsym(RTLD_NEXT, #name);
+    if (!real_posix_spawnp) {
+        STARTERS(FIND_STARTER)
+    }
 }
 
 /* Each gives 0 if the program started, and the exec family does not return at all. */
@@ -93,12 +95,22 @@ static bool defines_malloc(void) {
     return first.dli_fbase != ours.dli_fbase && symbol && symbol->st_shndx != SHN_UNDEF;
 }
 
+/* Such a new does not call malloc. */
+static bool allocator_defines_new(void) {
+    Dl_info first = {0}, allocator = {0};
+    dladdr(dlsym(RTLD_DEFAULT, "_Znwm"), &first);
+    dladdr(NEXT(malloc), &allocator);
+    while (dlerror()) { /* The program must not meet our error, nor free its text. */
+    }
+    return first.dli_fbase == allocator.dli_fbase;
+}
+
 __attribute__((constructor(102))) static void start(void) {
     if (enter()) {
         const char *program = (const char *)getauxval(AT_EXECFN);
         find_starters();
         unmark(program ? program : "");
-        if (defines_malloc()) {
+        if (defines_malloc() || allocator_defines_new()) {
             mark(program ? program : "", UNSEEN_ALLOCATOR);
         }
         leave();

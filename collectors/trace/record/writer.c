@@ -24,6 +24,7 @@
 
 /* MADV_POPULATE_WRITE, which older headers and kernels lack. */
 enum { POPULATE_WRITE = 23 };
+enum { WARY_FREES = 32, HIGH_DESCRIPTOR = 900 };
 
 static process_state before_start;
 process_state *shared_state = &before_start;
@@ -31,6 +32,8 @@ trace_header *trace;
 _Thread_local thread_writer own;
 
 static char path[PATH_MAX];
+static struct stat identity;
+static _Atomic long descriptor = -1;
 static pthread_key_t thread_end;
 static pid_t started_in;
 
@@ -62,17 +65,26 @@ static bool reserve(long file, uint64_t offset, size_t bytes) {
     return true;
 }
 
-/* The file is opened each time, since programs close descriptors that they do not know. */
-static void *map_part(uint64_t offset, size_t bytes) {
-    const long file = syscall(SYS_openat, AT_FDCWD, path, O_RDWR | O_CLOEXEC);
-    if (file < 0) {
-        return NULL;
+/* It is kept far above those that programs reuse, and opened again if the program closed it. */
+static long trace_file(void) {
+    long file = descriptor;
+    struct stat now;
+    if (fstat((int)file, &now) == 0 && now.st_ino == identity.st_ino &&
+        now.st_dev == identity.st_dev) {
+        return file;
     }
-    void *part = !offset || reserve(file, offset, bytes) ? map(bytes, MAP_SHARED, file, offset) : 0;
-    const int error = errno;
-    syscall(SYS_close, file);
-    errno = error;
-    return part;
+    file = syscall(SYS_openat, AT_FDCWD, path, O_RDWR | O_CLOEXEC);
+    const long high = file < 0 ? file : syscall(SYS_fcntl, file, F_DUPFD_CLOEXEC, HIGH_DESCRIPTOR);
+    if (high >= 0) {
+        syscall(SYS_close, file);
+    }
+    return descriptor = high >= 0 ? high : file;
+}
+
+static void *map_part(uint64_t offset, size_t bytes) {
+    const long file = trace_file();
+    const bool ready = file >= 0 && (!offset || reserve(file, offset, bytes));
+    return ready ? map(bytes, MAP_SHARED, file, offset) : NULL;
 }
 
 void close_chunk(void) {
@@ -84,7 +96,11 @@ void close_chunk(void) {
 }
 
 /* Chunks grow, so that a quiet thread takes little. */
-bool next_chunk(uint64_t number) {
+bool next_chunk(uint64_t number, bool for_free) {
+    /* glibc frees a few blocks in a detached thread, after its destructors. Those may be its first.
+     */
+    own.wary_frees = for_free && own.wary_frees ? own.wary_frees - 1 : 0;
+    own.passing = own.ended || own.wary_frees;
     const int error = errno;
     const bool grows = own.chunk && !own.ended;
     close_chunk();
@@ -112,7 +128,7 @@ bool next_chunk(uint64_t number) {
 }
 
 void put_long(uint64_t number, operation what, uintptr_t address, size_t bytes, uint64_t detail) {
-    if (has_room(number)) {
+    if (has_room(number, what == OP_FREE)) {
         const uint64_t step = address ? address - own.address : 0;
         own.address += step;
         uint8_t *at = put_number(put_head(number, LONG_RECORD, what), fold_sign(step));
@@ -126,7 +142,7 @@ static void end_thread(void *rounds_left) {
         pthread_setspecific(thread_end, (char *)rounds_left - 1);
     } else if (enter()) {
         note(OP_THREAD_END, 0, 0, 0);
-        own.ended = true;
+        own.ended = own.passing = true;
         leave();
     }
 }
@@ -144,8 +160,7 @@ static bool open_trace(void) {
         return false;
     }
     memcpy(path, named, strlen(named) + 1);
-    struct stat file = {0};
-    const bool whole = stat(path, &file) == 0 && file.st_size >= TRACE_HEADER_BYTES;
+    const bool whole = stat(path, &identity) == 0 && identity.st_size >= TRACE_HEADER_BYTES;
     trace_header *header = whole ? map_part(0, TRACE_HEADER_BYTES) : NULL;
     if (!header || memcmp(header->magic, TRACE_MAGIC, sizeof header->magic) != 0 ||
         header->version != TRACE_VERSION || header->compressed) {
@@ -189,6 +204,7 @@ bool join_trace(void) {
     const uint32_t process = current_process();
     if (process != STOPPED) {
         close_chunk(); /* In a forked child, it is the parent's. */
+        own.wary_frees = own.ticket ? 0 : WARY_FREES;
         own.ticket = process + 1;
         own.thread = ++shared_state->threads;
         pthread_setspecific(thread_end, (void *)PTHREAD_DESTRUCTOR_ITERATIONS);

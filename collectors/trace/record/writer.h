@@ -11,9 +11,9 @@ enum { CACHE_LINE = 128 };
 
 /* A fork wipes it. The counter has a line of its own, since every thread fights for it. */
 typedef struct {
-    _Atomic uint32_t process;
-    _Atomic uint32_t threads;
-    _Alignas(CACHE_LINE) _Atomic uint64_t counter;
+    _Atomic uint32_t process, threads;
+    char apart[CACHE_LINE];
+    _Atomic uint64_t counter;
 } process_state;
 
 typedef struct {
@@ -22,7 +22,9 @@ typedef struct {
     uint64_t next_number, address;
     uint32_t ticket; /* One more than the process that this state belongs to. */
     uint32_t thread, capacity;
+    uint32_t wary_frees;
     bool busy, ended;
+    bool passing; /* Its chunk is closed after each call, for nothing may run later to do so. */
 } thread_writer;
 
 extern process_state *shared_state;
@@ -30,7 +32,7 @@ extern trace_header *trace; /* NULL unless this process is traced. */
 extern _Thread_local thread_writer own;
 
 bool join_trace(void);
-bool next_chunk(uint64_t number);
+bool next_chunk(uint64_t number, bool for_free);
 void close_chunk(void);
 void put_long(uint64_t number, operation what, uintptr_t address, size_t bytes, uint64_t detail);
 
@@ -45,7 +47,7 @@ static inline bool enter(void) {
 }
 
 static inline void leave(void) {
-    if (own.ended) { /* Nothing will run later to do it. */
+    if (own.passing) {
         close_chunk();
     }
     own.busy = false;
@@ -72,8 +74,8 @@ static inline bool is_granular(uintptr_t addresses) {
     return !(addresses % (1 << GRANULE_BITS));
 }
 
-static inline bool has_room(uint64_t number) {
-    return __builtin_expect(own.at < own.limit, 1) || next_chunk(number);
+static inline bool has_room(uint64_t number, bool for_free) {
+    return __builtin_expect(own.at < own.limit, 1) || next_chunk(number, for_free);
 }
 
 static inline uint64_t step_to(uintptr_t address) {

@@ -17,6 +17,7 @@ _FAR = 10
 
 def _named(levels: pd.DataFrame) -> pd.DataFrame:
     """`program` names each trace, by its dataset too where a workload is in several."""
+    levels = levels.astype({"value": float, "dataset": "str", "workload": "str"})
     source = levels["dataset"].str.removesuffix("-replay")
     shared = source.groupby(levels["workload"]).transform("nunique") > 1
     names = levels["workload"].mask(shared, levels["workload"] + " (" + source + ")")
@@ -40,8 +41,11 @@ def programs(levels: pd.DataFrame) -> pd.DataFrame:
     table = table.reindex(columns=wanted).reset_index().rename_axis(columns=None)
     sizes = distribution(levels, "size")
     small = sizes[sizes["up_to"] <= SMALL_BYTES].groupby("program")["value"].sum()
+    table = table.astype(dict.fromkeys(wanted, float))
     table = table.assign(requests=table["allocations"] + table["reallocations"])
-    table = table[table["requests"] > 0].assign(small=table["program"].map(small).fillna(0))
+    table = table[table["requests"] > 0].assign(
+        small=table["program"].map(small).astype(float).fillna(0)
+    )
     return table.assign(
         small_share=table["small"] / table["requests"],
         transient_share=table["small_short_lived"] / table["requests"],

@@ -52,12 +52,13 @@ class Allocation(Chapter):
             return
         traced, busy = self.traced, self.busy
         wasteful = traced[traced["lazy_saving"] > 0.5]
+        heaviest = traced.loc[traced["bytes_requested"].idxmax()]
         lines = [
             phrase(
                 "Runs of {n} make from {least} to {most} requests, with {first} the busiest.",
                 n=count(len(traced), "program"),
-                least=number(traced["requests"].min(), 0),
-                most=number(traced["requests"].max(), 0),
+                least=spell_count(traced["requests"].min()),
+                most=spell_count(traced["requests"].max()),
                 first=traced["program"].iloc[0],
             ),
             phrase(
@@ -69,11 +70,21 @@ class Allocation(Chapter):
             if len(busy)
             else "",
             phrase(
+                "Tagging follows the bytes requested. {name} asks for most, {total}, and holds at "
+                "most {peak} at once.",
+                name=heaviest["program"],
+                total=spell_bytes(heaviest["bytes_requested"]),
+                peak=spell_bytes(heaviest["peak_live_bytes"]),
+            ),
+            phrase(
                 "Most of the bytes that eager tagging would cover are never touched in {names}.",
                 names=listing(wasteful["program"]),
             )
             if len(wasteful)
-            else "In none are most of the requested bytes left untouched.",
+            else phrase(
+                "Lazy tagging would save at most {share} of any one’s.",
+                share=percent(traced["lazy_saving"].fillna(0).max()),
+            ),
         ]
         lead = say("**It depends on the program, and a trace shows how.** These are not SPEC CPU.")
         yield box("answer", lead, bullets(filter(None, lines)))
@@ -101,7 +112,8 @@ class Allocation(Chapter):
         rows = self.traced
         columns: Columns = {
             "Program": rows["program"],
-            "Requests": [number(each, 0) for each in rows["requests"]],
+            "Requests": map(spell_count, rows["requests"]),
+            "Bytes requested": map(spell_bytes, rows["bytes_requested"]),
             "Small": map(percent, rows["small_share"]),
             "Small and short-lived": map(percent, rows["transient_share"]),
             "By realloc": map(percent, rows["resized_share"]),
@@ -141,7 +153,7 @@ class Allocation(Chapter):
         caption = phrase(
             "**Blocks of {large} or more,** tagged whole when allocated, or a page at a time when "
             "first touched. Pages that an earlier block touched count as touched, so the saving is "
-            "at least this.",
+            "at least this. A block counts again when it is resized, as glibc tags it again.",
             large=spell_bytes(LARGE_BYTES),
         )
         yield table("allocation-lazy", columns, rows, caption)
@@ -174,7 +186,8 @@ class Allocation(Chapter):
         columns: Columns = {
             "Policy": every["variant"].map(variant_title),
             "Granules tagged": [
-                with_detail(number(r.granules_tagged, 0), times(r.work)) for r in every.itertuples()
+                with_detail(spell_count(r.granules_tagged), times(r.work))
+                for r in every.itertuples()
             ],
             "Peak memory": [
                 with_detail(spell_bytes(r.peak_bytes), times(r.memory)) for r in every.itertuples()
@@ -244,7 +257,7 @@ class Allocation(Chapter):
 
 
 def _values(finding: allocation.Finding) -> str:
-    spell = percent if finding.is_share else lambda value: number(value, 0)
+    spell = percent if finding.is_share else spell_count
     return "; ".join(f"{name} {spell(value)}" for name, value in finding.values.items())
 
 

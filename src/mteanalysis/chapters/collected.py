@@ -7,6 +7,7 @@ from markupsafe import Markup
 
 from mteanalysis.analysis.geomeans import without_parts, workload_names
 from mteanalysis.chapters.suites import ratio_table, suite_figure, workloads
+from mteanalysis.data.schema import parse_params
 from mteanalysis.data.variants import ANALOGS, MODES, variant_title
 from mteanalysis.page.chapter import Chapter
 from mteanalysis.page.markup import bullets, phrase, say
@@ -39,7 +40,7 @@ class Collected(Chapter):
         if runs.empty:
             yield self.lacking(what, name)
             return
-        yield suite_figure(name, runs, caption, columns=2)
+        yield suite_figure(name, runs, caption, columns=2, rows=_brief_names(runs))
         yield ratio_table(f"{name}-cells", runs, self.confidence, "Every ratio, with its verdict")
         ratios = self.ratios(name)
         others = ratios[~ratios["primary"]].groupby("metric")
@@ -47,6 +48,17 @@ class Collected(Chapter):
             fold = f"The same for {_METRICS.get(str(metric), metric)}"
             yield ratio_table(f"{name}-metric-{place}", with_series(rows), self.confidence, fold)
         yield self.folded_caveats(name, runs)
+
+
+def _brief_names(ratios: pd.DataFrame) -> pd.Series:
+    """With only the parameters that tell a workload's cells apart."""
+    names = ratios["workload"].astype("str")
+    for workload, cells in ratios.groupby("workload"):
+        params = pd.DataFrame(map(parse_params, cells["params"]), cells.index).fillna("")
+        varying = params.loc[:, params.nunique() > 1]
+        for place, values in varying.iterrows() if len(varying.columns) else ():
+            names[place] = f"{workload}\n{', '.join(f'{k} {v}' for k, v in values.items() if v)}"
+    return names
 
 
 def _finding(series: str, variant: str, rows: pd.DataFrame, noun: str) -> Markup:

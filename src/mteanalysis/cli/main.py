@@ -5,7 +5,9 @@ import io
 import os
 import sys
 import warnings
+from contextlib import suppress
 from functools import partial
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -70,11 +72,21 @@ def main(
 def run() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # A name may hold what the locale cannot print.
         sys.stdout.reconfigure(errors="backslashreplace")
+    _restore_locale_variable()
     # Little here is garbage, and looking for it takes a tenth of a short command's time.
     gc.set_threshold(100_000)
     status = invoke(sys.argv[1:])
     gc.freeze()
     sys.exit(status)
+
+
+def _restore_locale_variable() -> None:
+    """In the C locale Python sets LC_CTYPE, which would change the programs that we measure."""
+    with suppress(OSError):
+        given = Path("/proc/self/environ").read_bytes().split(b"\0")
+        os.environ.pop("LC_CTYPE", None)
+        for entry in (each for each in given if each.startswith(b"LC_CTYPE=")):
+            os.environb[b"LC_CTYPE"] = entry.partition(b"=")[2]
 
 
 def invoke(arguments: list[str]) -> int:

@@ -1,5 +1,6 @@
 """Puts the summaries of a folder of traces in two datasets, and the traces under DVC."""
 
+import os
 import warnings
 from collections.abc import Callable, Iterator
 from importlib import metadata
@@ -86,7 +87,8 @@ def _named_traces(folder: Path) -> dict[str, Path]:
     names: dict[str, Path] = {}
     for path in sorted(folder.rglob("[!.]*")):
         if path.is_file() and (path.suffix == ".trace" or is_trace(path)):
-            name = " ".join(str(path.relative_to(folder).with_suffix("")).split())
+            spelled = os.fsencode(path.relative_to(folder).with_suffix(""))
+            name = " ".join(spelled.decode(errors="backslashreplace").split())
             if names.setdefault(name, path) != path:
                 raise MteError(f"{path} and {names[name]} would both be {name}; rename one")
     if not names:

@@ -1,6 +1,7 @@
 /* counted CASE: makes a known number of requests, and no others. It uses no stdio. */
 #include <dlfcn.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <malloc.h>
 #include <pthread.h>
 #include <signal.h>
@@ -41,7 +42,7 @@ static void family(void) {
 
 static void resizing(void) {
     char *block = realloc(NULL, 1000), *same = realloc(block, 999);
-    kept = malloc(8);
+    kept = malloc(2000);
     char *moved = realloc(same, 50000);
     _exit(same != block || moved == same || realloc(moved, 0));
 }
@@ -179,6 +180,42 @@ static void churning(void) {
     }
 }
 
+static void *nothing(void *unused) {
+    return unused;
+}
+
+/* The C library frees old stacks in threads that are ending. Fails if their mappings pile up. */
+static void detached(void) {
+    for (int each = 0; each < 3200; each++) {
+        pthread_t thread;
+        pthread_create(&thread, NULL, nothing, NULL);
+        pthread_detach(thread);
+        usleep(each % 32 ? 0 : 2000);
+    }
+    static char maps[1 << 20];
+    const int file = open("/proc/self/maps", O_RDONLY);
+    int lines = 0;
+    for (ssize_t got; (got = read(file, maps, sizeof maps)) > 0;) {
+        while (got--) {
+            lines += maps[got] == '\n';
+        }
+    }
+    _exit(lines > 200);
+}
+
+static void closing(void) {
+    for (int round = 0; round < 3; round++) {
+        pairs(5000, 16);
+        closefrom(3);
+    }
+}
+
+static void growing(void) {
+    void *small = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    mremap(small, 4096, MIB, MREMAP_MAYMOVE);
+    pairs(1, 1);
+}
+
 static void early(void) {}
 
 __attribute__((constructor)) static void before_main(int count, char **words) {
@@ -191,9 +228,10 @@ int main(int count, char **words) {
     const struct {
         const char *name;
         void (*run)(void);
-    } cases[] = {CASE(family),  CASE(resizing),  CASE(failing), CASE(threads), CASE(destructors),
-                 CASE(forking), CASE(executing), CASE(plugin),  CASE(large),   CASE(keeping_errno),
-                 CASE(killed),  CASE(churning),  CASE(early)};
+    } cases[] = {CASE(family),      CASE(resizing),      CASE(failing),   CASE(threads),
+                 CASE(destructors), CASE(forking),       CASE(executing), CASE(plugin),
+                 CASE(large),       CASE(keeping_errno), CASE(killed),    CASE(churning),
+                 CASE(early),       CASE(detached),      CASE(closing),   CASE(growing)};
     self = words[0];
     working = count < 3; /* Idle, it makes only the requests that the C library needs. */
     for (size_t each = 0; each < sizeof cases / sizeof *cases; each++) {

@@ -95,13 +95,18 @@ def gaps_of(header: Header) -> list[str]:
     if header.stopped_by:
         cause = os.strerror(header.stopped_by % 2**16)
         gaps.append(f"its recording stopped early, and the program went on: {cause}")
-    if header.never_loaded:
+    if header.label.get("outlived"):
         gaps.append(
-            f"lacks {', '.join(header.never_loaded)}, which is static or setuid, or was started "
-            "with a cleared environment"
+            "ends with the program, whose children went on; keep them in the foreground, or wait "
+            "for them"
+        )
+    elif header.never_loaded:
+        gaps.append(
+            f"lacks {', '.join(header.never_loaded)}, which did not load the tracer; it may be "
+            "static or setuid, or have lost its environment"
         )
     if header.own_allocator:
         gaps.append(
-            f"may lack the heap of {', '.join(header.own_allocator)}, which has its own malloc"
+            f"may lack the heap of {', '.join(header.own_allocator)}, with its own malloc or new"
         )
     return gaps

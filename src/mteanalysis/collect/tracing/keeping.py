@@ -43,8 +43,8 @@ def keep(raw: Path, output: Path, program: str, label: dict[str, Any]) -> None:
         header = TraceReader(file, output).header
     if not header.processes:
         raise MeasurementError(
-            f"{program} never loaded the tracer, so there is no trace; it is setuid, or static: "
-            + STATIC_REMEDY
+            f"{program} never loaded the tracer, so there is no trace; it failed to start, has "
+            f"a sanitizer, or is setuid or static; {STATIC_REMEDY}"
         )
     gaps = decoding.gaps_of(header)
     if raw.stat().st_size < _SHORT_BYTES:

@@ -2,6 +2,7 @@
 
 import mmap
 import os
+import re
 import signal
 import stat
 import struct
@@ -9,6 +10,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from mteanalysis.collect.running.staging import find_program
@@ -21,6 +23,7 @@ from mteanalysis.errors import MteError
 
 _BY_SHELL = 128
 _INTERPRETER = 3
+_WITH_OWN_NEW = re.compile(rb"lib(je|tc|mi)malloc[\w.-]*\.so")
 
 
 def record(words: Sequence[str], output: Path, target: Target, inputs: Sequence[Path]) -> int:
@@ -30,6 +33,7 @@ def record(words: Sequence[str], output: Path, target: Target, inputs: Sequence[
             status, seconds = _run_here(words, raw, target)
             label = {"device": target.emulator or "local", "core": target.arch or host_arch()}
             notes = label | {"emulated": bool(target.emulator), "seconds": seconds}
+            notes["outlived"] = _is_still_mapped(raw)
         else:
             from mteanalysis.collect.tracing.remote import run_there
 
@@ -43,10 +47,13 @@ def _run_here(words: Sequence[str], raw: Path, target: Target) -> tuple[int, flo
     target.shell(as_root=False)
     arch = target.arch or host_arch()
     program = find_program(words[0], arch, target)
+    own = [os.environ.get(name, "") for name in ("LD_PRELOAD", "LD_LIBRARY_PATH")]
+    libraries = [str(tracer.preloadable(arch))]
     _check_traceable(program)
-    library = str(tracer.preloadable(arch))
-    own = (os.environ.get(name, "") for name in ("LD_PRELOAD", "LD_LIBRARY_PATH"))
-    variables = target.adapt({tracer.VARIABLE: str(raw), **preloading([library], *own)})
+    with program.open("rb") as file:  # A program names its libraries near its start.
+        if _WITH_OWN_NEW.search(os.fsencode(own[0]) + file.read(2**24)):
+            libraries.append(str(tracer.operators(arch)))
+    variables = target.adapt({tracer.VARIABLE: str(raw), **preloading(libraries, *own)})
     command = [*target.launcher, str(program), *words[1:]] if target.launcher else list(words)
     sys.stdout.flush()
     start = time.perf_counter()
@@ -62,6 +69,15 @@ def _run_here(words: Sequence[str], raw: Path, target: Target) -> tuple[int, flo
         finally:
             for number, handler in before.items():
                 signal.signal(number, handler)
+
+
+def _is_still_mapped(raw: Path) -> bool:
+    """By a child that the program left in the background."""
+    for maps in Path("/proc").glob("[0-9]*/maps"):
+        with suppress(OSError):
+            if os.fsencode(raw.name) in maps.read_bytes():
+                return True
+    return False
 
 
 def _check_traceable(program: Path) -> None:

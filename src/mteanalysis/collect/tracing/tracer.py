@@ -21,9 +21,14 @@ _WRAPPED = (
 
 
 def preloadable(arch: str) -> Path:
-    # A failed C++ new throws through our frames.
-    flags = (*_FLAGS, "-fPIC", "-shared", "-fexceptions", "-Wl,-z,now", "-ldl")
+    flags = (*_FLAGS, "-fPIC", "-shared", "-Wl,-z,now", "-ldl")
     return build(Recipe("libmte-trace.so", ("trace/record/*.c",), flags), arch)
+
+
+def operators(arch: str) -> Path:
+    # A failed new throws through our frames.
+    flags = ("-fno-builtin", "-fPIC", "-shared", "-fexceptions", "-ldl")
+    return build(Recipe("libmte-operators.so", ("trace/operators.c",), flags), arch)
 
 
 def linker_words(arch: str) -> list[str]:
