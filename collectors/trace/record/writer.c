@@ -78,7 +78,9 @@ static long trace_file(void) {
     if (high >= 0) {
         syscall(SYS_close, file);
     }
-    return descriptor = high >= 0 ? high : file;
+    file = high >= 0 ? high : file;
+    descriptor = file;
+    return file;
 }
 
 static void *map_part(uint64_t offset, size_t bytes) {

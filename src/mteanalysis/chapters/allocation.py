@@ -82,7 +82,7 @@ class Allocation(Chapter):
             )
             if len(wasteful)
             else phrase(
-                "Lazy tagging would save at most {share} of any one’s.",
+                "In no program would lazy tagging spare over {share} of those bytes.",
                 share=percent(traced["lazy_saving"].fillna(0).max()),
             ),
         ]
