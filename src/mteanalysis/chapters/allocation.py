@@ -125,7 +125,7 @@ class Allocation(Chapter):
             small=spell_bytes(SMALL_BYTES),
             life=number(SHORT_LIFE, 0),
         )
-        yield table("allocation-programs", columns, rows, caption)
+        yield table("allocation-programs", columns, rows, caption, kind="mte-cards")
 
     @section
     def lifetimes(self) -> Iterator[Markup]:
@@ -156,7 +156,7 @@ class Allocation(Chapter):
             "at least this. A block counts again when it is resized, as glibc tags it again.",
             large=spell_bytes(LARGE_BYTES),
         )
-        yield table("allocation-lazy", columns, rows, caption)
+        yield table("allocation-lazy", columns, rows, caption, kind="mte-cards")
 
     @section
     def policies(self) -> Iterator[Markup]:

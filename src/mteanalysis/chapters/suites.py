@@ -55,7 +55,7 @@ def ratio_table(
     shown = ratios.iloc[:most]
     rows = list(shown.itertuples())
     columns = {
-        "Workload": workload_names(shown),
+        "Workload": workload_names(shown).str.replace(";", "; "),  # So that it may wrap.
         "Slowdown": [with_detail(times(r.ratio, 3), interval(r.low, r.high, 3)) for r in rows],
         "Verdict": [with_detail(row.verdict, row.warnings) for row in rows],
     }
