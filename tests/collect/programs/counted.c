@@ -180,18 +180,27 @@ static void churning(void) {
     }
 }
 
-static void *nothing(void *unused) {
-    return unused;
+static void *meet(void *barrier) {
+    pthread_barrier_wait(barrier);
+    return NULL;
 }
 
-/* The C library frees old stacks in threads that are ending. Fails if their mappings pile up. */
+/* When many threads end at once, the C library frees old stacks in those that are ending. This
+ * fails if their mappings pile up. */
 static void detached(void) {
-    for (int each = 0; each < 3200; each++) {
-        pthread_t thread;
-        pthread_create(&thread, NULL, nothing, NULL);
-        pthread_detach(thread);
-        usleep(each % 32 ? 0 : 2000);
+    static pthread_barrier_t barrier;
+    pthread_attr_t kind;
+    pthread_barrier_init(&barrier, NULL, 33);
+    pthread_attr_init(&kind);
+    pthread_attr_setstacksize(&kind, 8 * MIB);
+    pthread_attr_setdetachstate(&kind, PTHREAD_CREATE_DETACHED);
+    for (int round = 0; round < 50; round++) {
+        for (int each = 0; each < 32; each++) {
+            pthread_create(&(pthread_t){0}, &kind, meet, &barrier);
+        }
+        meet(&barrier);
     }
+    usleep(300000);
     static char maps[1 << 20];
     const int file = open("/proc/self/maps", O_RDONLY);
     int lines = 0;
